@@ -1,0 +1,121 @@
+//! The command line.
+
+mod check;
+mod doctor;
+mod init;
+mod progress;
+mod pull;
+mod review;
+mod roles;
+mod serve;
+mod setup;
+mod test;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::Exit;
+
+/// Reviews a change with read-only personas whose contracts are enforced by code.
+#[derive(Parser)]
+#[command(name = "rolecall", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run personas on a change or a pull request
+    Review(Box<review::Args>),
+    /// List the personas, with where each came from and what it may do
+    Roles(roles::Args),
+    /// Validate the personas and the config
+    Check(check::Args),
+    /// Run the personas' eval cases
+    Test(test::Args),
+    /// Write a workflow, a config and an example persona
+    Init(init::Args),
+    /// Try git, the model and the GitHub credentials
+    Doctor(doctor::Args),
+    /// Handle one GitHub Actions event
+    Action,
+    /// Run the GitHub App
+    Serve(serve::Args),
+    /// Register a GitHub App and save its credentials
+    Setup(setup::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+/// Runs rolecall with this process's arguments and environment.
+pub fn main() -> ExitCode {
+    let exit = start(Cli::parse().command).unwrap_or_else(|error| {
+        let _ = writeln!(anstream::stderr(), "error: {error:#}");
+        Exit::Usage
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn start(command: Command) -> anyhow::Result<Exit> {
+    // Code that asks rustls for its default provider panics unless one is installed. It only fails if one already is.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(command.run());
+    // Waiting would hang on a blocking task that Ctrl-C has abandoned.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    exit
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Review(args) => review::run(*args).await,
+            Self::Roles(args) => roles::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Test(args) => test::run(args).await,
+            Self::Init(args) => init::run(args).await,
+            Self::Doctor(args) => doctor::run(args).await,
+            Self::Action => crate::action::run().await,
+            Self::Serve(args) => serve::run(args).await,
+            Self::Setup(args) => setup::run(args).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "rolecall", &mut script);
+                print(&String::from_utf8_lossy(&script))?;
+                Ok(Exit::Success)
+            }
+            Self::Man => {
+                print(&man_page()?)?;
+                Ok(Exit::Success)
+            }
+        }
+    }
+}
+
+/// One page, with each subcommand's options after the overview.
+fn man_page() -> io::Result<String> {
+    let mut page = Vec::new();
+    let root = Cli::command();
+    clap_mangen::Man::new(root.clone()).render(&mut page)?;
+    for command in root.get_subcommands().filter(|command| command.get_arguments().next().is_some()) {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        let heading = format!(".SH \"ROLECALL {}\"", command.get_name().to_uppercase());
+        page.extend(String::from_utf8_lossy(&options).replacen(".SH OPTIONS", &heading, 1).bytes());
+    }
+    Ok(String::from_utf8_lossy(&page).into_owned())
+}
+
+/// Writes to stdout, with colour only where it is wanted. A reader that has had enough, like `head`, is no error.
+fn print(text: &str) -> io::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}

@@ -1,0 +1,5 @@
+//! Config.
+
+pub mod mcp;
+pub mod models;
+pub mod server;

@@ -1,0 +1,144 @@
+//! Sets of paths and names, given as globs. Two globs have no intersection that is a glob, so a filter keeps every
+//! list that it was narrowed by, and a match has to pass them all.
+
+use std::fmt;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{pattern}` is not a valid glob: {reason}")]
+pub struct BadGlob {
+    pattern: String,
+    reason: String,
+}
+
+#[derive(Clone)]
+struct Globs {
+    written: Vec<String>,
+    included: GlobSet,
+    excluded: GlobSet,
+}
+
+impl Globs {
+    /// `expand` turns one pattern into the globs that it stands for. A leading `!` excludes.
+    fn new(written: Vec<String>, fold_case: bool, expand: fn(&str) -> Vec<String>) -> Result<Self, BadGlob> {
+        let bad = |pattern: &str, error: globset::Error| BadGlob {
+            pattern: pattern.to_owned(),
+            reason: error.kind().to_string(),
+        };
+        let (mut included, mut excluded) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let only_exclusions = !written.is_empty() && written.iter().all(|pattern| pattern.starts_with('!'));
+        for pattern in written.iter().map(String::as_str).chain(only_exclusions.then_some("**")) {
+            let (set, body) = pattern.strip_prefix('!').map_or((&mut included, pattern), |body| (&mut excluded, body));
+            for glob in expand(body) {
+                let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(fold_case).build();
+                set.add(glob.map_err(|error| bad(pattern, error))?);
+            }
+        }
+        let build = |set: GlobSetBuilder| set.build().map_err(|error| bad(&written.join(", "), error));
+        Ok(Self { included: build(included)?, excluded: build(excluded)?, written })
+    }
+
+    fn matches(&self, candidate: &str) -> bool {
+        self.included.is_match(candidate) && !self.excluded.is_match(candidate)
+    }
+}
+
+impl PartialEq for Globs {
+    fn eq(&self, other: &Self) -> bool {
+        self.written == other.written
+    }
+}
+
+impl fmt::Debug for Globs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.written.fmt(formatter)
+    }
+}
+
+fn describe(lists: &[Globs], formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+    if lists.iter().any(|list| list.written.is_empty()) {
+        return formatter.write_str("none");
+    }
+    let lists: Vec<String> = lists.iter().map(|list| list.written.join(", ")).collect();
+    formatter.write_str(&if lists.is_empty() { "all".to_owned() } else { lists.join(" within ") })
+}
+
+/// Paths, matched as `.gitignore` matches them. The default allows every path.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PathFilter(Vec<Globs>);
+
+impl PathFilter {
+    /// Allows what matches one of `patterns`, so an empty list allows nothing.
+    pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, BadGlob> {
+        Ok(Self(vec![Globs::new(patterns.into_iter().map(Into::into).collect(), false, path_globs)?]))
+    }
+
+    pub fn allows(&self, path: &str) -> bool {
+        self.0.iter().all(|list| list.matches(path))
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn intersect(&self, other: &Self) -> Self {
+        Self([self.0.as_slice(), &other.0].concat())
+    }
+}
+
+/// A pattern without a slash matches at any depth, and a folder stands for all that it holds.
+fn path_globs(pattern: &str) -> Vec<String> {
+    let pattern = pattern.trim_end_matches('/');
+    let glob = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
+        Some(rooted) => rooted.to_owned(),
+        None if matches!(pattern, "." | "") => "**".to_owned(),
+        None if pattern.contains('/') => pattern.to_owned(),
+        None => format!("**/{pattern}"),
+    };
+    vec![format!("{glob}/**"), glob]
+}
+
+impl fmt::Display for PathFilter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(&self.0, formatter)
+    }
+}
+
+/// Names of skills, MCP servers or personas, in any letter case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NameFilter(Vec<Globs>);
+
+impl NameFilter {
+    pub fn all() -> Self {
+        Self(Vec::new())
+    }
+
+    pub fn none() -> Self {
+        Self(vec![Globs { written: Vec::new(), included: GlobSet::empty(), excluded: GlobSet::empty() }])
+    }
+
+    pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, BadGlob> {
+        let written = patterns.into_iter().map(Into::into).collect();
+        Ok(Self(vec![Globs::new(written, true, |pattern| vec![pattern.to_owned()])?]))
+    }
+
+    pub fn allows(&self, name: &str) -> bool {
+        self.0.iter().all(|list| list.matches(name))
+    }
+
+    /// The patterns as they were written.
+    pub fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|list| &list.written).map(String::as_str)
+    }
+
+    pub fn intersect(&self, other: &Self) -> Self {
+        Self([self.0.as_slice(), &other.0].concat())
+    }
+}
+
+impl fmt::Display for NameFilter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(&self.0, formatter)
+    }
+}

@@ -1,0 +1,102 @@
+//! What a persona may do. Each check here returns the value that the act needs, so the act cannot come first.
+
+mod budget;
+mod filter;
+mod output;
+mod task;
+mod tool;
+mod writes;
+
+use std::collections::BTreeSet;
+
+pub use budget::Budget;
+pub use filter::{NameFilter, PathFilter};
+pub use output::OutputKind;
+pub use task::TaskKind;
+pub use tool::Tool;
+pub use writes::{ReportPath, WriteScope};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contract {
+    /// In order of preference.
+    pub accepts: Vec<TaskKind>,
+    pub tools: BTreeSet<Tool>,
+    pub writes: WriteScope,
+    pub output: OutputKind,
+    pub budget: Budget,
+    /// The changed files that it is shown.
+    pub paths: PathFilter,
+    pub skills: NameFilter,
+    pub mcp: NameFilter,
+    /// The personas that it may hand off to.
+    pub handoffs: NameFilter,
+}
+
+/// Why a check said no, in words for the model and for the report.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Denied(pub String);
+
+/// The contract of a persona that states none.
+impl Default for Contract {
+    fn default() -> Self {
+        Self {
+            accepts: TaskKind::ALL.to_vec(),
+            tools: Tool::ALL.into(),
+            writes: WriteScope::default(),
+            output: OutputKind::Open,
+            budget: Budget::default(),
+            paths: PathFilter::default(),
+            skills: NameFilter::all(),
+            mcp: NameFilter::none(),
+            handoffs: NameFilter::none(),
+        }
+    }
+}
+
+impl Contract {
+    /// The task to give it: the one asked for, or else the first that it accepts.
+    pub fn authorize_task(&self, asked: Option<TaskKind>) -> Result<TaskKind, Denied> {
+        match asked {
+            Some(task) if self.accepts.contains(&task) => Ok(task),
+            Some(task) => Err(Denied(format!("it does not accept {task} tasks"))),
+            None => self.accepts.first().copied().ok_or_else(|| Denied("it accepts no task".into())),
+        }
+    }
+
+    /// The edit tools exist only for a persona that has somewhere to write.
+    pub fn offers(&self, tool: Tool) -> bool {
+        self.tools.contains(&tool) && (Tool::READ.contains(&tool) || !self.writes.is_empty())
+    }
+
+    pub fn offered_tools(&self) -> impl Iterator<Item = Tool> {
+        Tool::ALL.into_iter().filter(|tool| self.offers(*tool))
+    }
+
+    pub fn authorize_write(&self, path: &str) -> Result<ReportPath, Denied> {
+        if !self.offers(Tool::WriteReport) {
+            return Err(Denied("this persona may not write reports".into()));
+        }
+        self.writes.authorize(path)
+    }
+
+    /// The contract under which `child` works for this persona. It keeps its own `accepts`, `output` and budget, which
+    /// is spent inside the parent's; everything else is what both allow.
+    pub fn authorize_handoff(&self, name: &str, child: &Self, task: TaskKind) -> Result<Self, Denied> {
+        if !self.handoffs.allows(name) {
+            return Err(Denied(format!("this persona may not hand off to {name}")));
+        }
+        child.authorize_task(Some(task)).map_err(|denied| Denied(format!("{name} was not started: {denied}")))?;
+        Ok(Self {
+            accepts: child.accepts.clone(),
+            output: child.output.clone(),
+            budget: child.budget.min(self.budget),
+            tools: &child.tools & &self.tools,
+            writes: child.writes.intersect(&self.writes),
+            paths: child.paths.intersect(&self.paths),
+            skills: child.skills.intersect(&self.skills),
+            mcp: child.mcp.intersect(&self.mcp),
+            handoffs: child.handoffs.intersect(&self.handoffs),
+        })
+    }
+}

@@ -1,0 +1,32 @@
+/// The tools that a contract's `tools` governs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tool {
+    ReadFile,
+    ListFiles,
+    Grep,
+    ReadDiff,
+    WriteReport,
+    ReadReport,
+}
+
+impl Tool {
+    pub const READ: [Self; 4] = [Self::ReadFile, Self::ListFiles, Self::Grep, Self::ReadDiff];
+    pub const EDIT: [Self; 2] = [Self::WriteReport, Self::ReadReport];
+    pub const ALL: [Self; 6] =
+        [Self::ReadFile, Self::ListFiles, Self::Grep, Self::ReadDiff, Self::WriteReport, Self::ReadReport];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadFile => "read_file",
+            Self::ListFiles => "list_files",
+            Self::Grep => "grep",
+            Self::ReadDiff => "read_diff",
+            Self::WriteReport => "write_report",
+            Self::ReadReport => "read_report",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+}

@@ -1,0 +1,31 @@
+//! One spelling of a git path for prompts, reports and lookups.
+
+use std::fmt::Write;
+
+/// Spells a path as text. Bad UTF-8 and control characters become `\xNN`, and a backslash is doubled, so two paths
+/// never share a spelling and none can break a line.
+pub fn display_path(bytes: &[u8]) -> String {
+    let mut path = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '\\' => path.push_str("\\\\"),
+                control if control.is_control() => escape(control.encode_utf8(&mut [0; 4]).as_bytes(), &mut path),
+                plain => path.push(plain),
+            }
+        }
+        escape(chunk.invalid(), &mut path);
+    }
+    path
+}
+
+/// Whether [`display_path`] had to change the path, which leaves a name that GitHub does not know.
+pub fn is_escaped(path: &str) -> bool {
+    path.contains('\\')
+}
+
+fn escape(bytes: &[u8], path: &mut String) {
+    for byte in bytes {
+        let _ = write!(path, "\\x{byte:02x}");
+    }
+}

@@ -1,0 +1,34 @@
+//! rolecall reviews a change with read-only personas whose contracts are enforced by code.
+//!
+//! The product is the `rolecall` binary; [`main`] is all that the library promises. `docs/architecture.md` maps the
+//! modules.
+
+mod action;
+mod agent;
+mod area;
+mod catalog;
+mod cli;
+mod command;
+mod config;
+mod context;
+mod contract;
+mod diff;
+mod eval;
+mod git;
+mod github;
+mod ledger;
+mod limits;
+mod mcp;
+mod model;
+mod operator;
+mod persona;
+mod publish;
+mod pull;
+mod render;
+mod report;
+mod review;
+mod server;
+mod store;
+mod text;
+
+pub use cli::main;

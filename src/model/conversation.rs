@@ -1,0 +1,118 @@
+//! What is said to a model and what it says back, in no provider's words.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The tool through which a persona returns its output. Every conversation offers it.
+pub const SUBMIT: &str = "submit";
+
+/// `system` and `tools` never change and `messages` only grows: providers' caches and signed reasoning depend on it.
+#[derive(Clone, Debug)]
+pub struct Conversation {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    pub messages: Vec<Message>,
+    /// The cap on the next reply.
+    pub reply_tokens: u64,
+    /// The budget is nearly spent. A model whose replies are constrained should be offered only `submit`.
+    pub must_submit: bool,
+    /// What the prompt shows, for a model whose `path`, `quote` and `line` can be held to it.
+    pub quotable: Arc<[Quotable]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Quotable {
+    pub path: String,
+    pub lines: Vec<(u32, String)>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema with an object at its root.
+    pub parameters: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    User(String),
+    Assistant(Reply),
+    /// One for each call of the reply before it. A `User` message may follow.
+    Results(Vec<ToolResult>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    pub stop: Stop,
+    pub tokens: Tokens,
+    /// The turn as its provider needs to see it again, signed reasoning included.
+    #[serde(skip)]
+    pub native: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// An object, or the raw text as a string where that was not JSON.
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct ToolResult {
+    pub id: String,
+    pub name: String,
+    pub content: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    Finished,
+    /// It ran into the cap, so even a call that parses may lack its end.
+    CutOff,
+    Refused(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Tokens {
+    /// With those read from and written to the cache.
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    /// With reasoning.
+    pub output: u64,
+}
+
+impl Conversation {
+    /// The size of the next request's text.
+    pub fn bytes(&self) -> usize {
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        let messages = self.messages.iter().map(|message| match message {
+            Message::User(text) => text.len(),
+            Message::Assistant(reply) => reply.bytes(),
+            Message::Results(results) => results.iter().map(|result| result.content.len()).sum(),
+        });
+        self.system.len() + tools.chain(messages).sum::<usize>()
+    }
+}
+
+impl Reply {
+    pub fn bytes(&self) -> usize {
+        self.text.len() + self.calls.iter().map(|call| call.arguments.to_string().len()).sum::<usize>()
+    }
+}
+
+impl Tokens {
+    /// Code runs to between three and four bytes a token. Budgets and windows take the cautious end.
+    pub const BYTES_EACH: usize = 3;
+
+    pub fn estimate(bytes: usize) -> u64 {
+        bytes.div_ceil(Self::BYTES_EACH) as u64
+    }
+}

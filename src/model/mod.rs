@@ -1,0 +1,43 @@
+//! Language models behind one trait. Nothing outside this module knows a provider.
+
+mod conversation;
+mod error;
+#[cfg(feature = "local")]
+mod local;
+mod price;
+
+pub use conversation::{Conversation, Message, Quotable, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolResult, ToolSpec};
+pub use error::ModelError;
+use futures::future::BoxFuture;
+pub use price::Price;
+
+pub trait Model: Send + Sync {
+    fn info(&self) -> &ModelInfo;
+
+    /// One turn, with retries of what is worth retrying. Dropping the future abandons the call.
+    fn reply<'a>(&'a self, conversation: &'a Conversation) -> BoxFuture<'a, Result<Reply, ModelError>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct ModelInfo {
+    /// `PROVIDER/NAME`.
+    pub name: String,
+    /// Tokens of prompt and reply together. A guess that is too high is answered by [`ModelError::Overflow`].
+    pub window: u64,
+    /// The most that one reply needs, reasoning included.
+    pub reply_tokens: u64,
+    pub price: Option<Price>,
+    /// Conversations that it can usefully hold at once.
+    pub concurrency: usize,
+    /// A small local model that the operator has not said to trust.
+    pub advisory: bool,
+    /// For a model that is slow enough to warn about.
+    pub speed: Option<Speed>,
+}
+
+/// Tokens a second.
+#[derive(Clone, Copy, Debug)]
+pub struct Speed {
+    pub prompt: f64,
+    pub reply: f64,
+}

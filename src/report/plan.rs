@@ -1,0 +1,28 @@
+use serde::Serialize;
+
+use super::FileCoverage;
+
+/// What a review would do, found without a model call.
+#[derive(Clone, Debug, Serialize)]
+pub struct Plan {
+    pub schema: u32,
+    pub model: String,
+    /// `reviewed` here means that it would be.
+    pub files: Vec<FileCoverage>,
+    pub runs: Vec<PlannedRun>,
+    pub notes: Vec<String>,
+    /// For a model whose speed is known.
+    pub seconds: Option<u64>,
+}
+
+/// The first request of each of a persona's conversations. Tool calls and verification come on top.
+#[derive(Clone, Debug, Serialize)]
+pub struct PlannedRun {
+    pub role: String,
+    /// Why it would not run.
+    pub reason: Option<String>,
+    pub requests: usize,
+    pub prompt_bytes: usize,
+    pub input_tokens: u64,
+    pub usd: Option<f64>,
+}

@@ -1,0 +1,49 @@
+//! Small operations on text that every layer needs.
+
+use std::borrow::Cow;
+
+use aws_lc_rs::digest::{Context, SHA256};
+
+/// Decodes a file as people save it: UTF-8, or whatever its byte order mark says. Bad bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The longest start of `text` that fits in `max_bytes`.
+pub fn prefix(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
+}
+
+/// `text` within `max_bytes`, with an ellipsis where it was cut.
+pub fn shorten(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}…", prefix(text, max_bytes.saturating_sub('…'.len_utf8()))))
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// SHA-256 of a list, in hex. Each part's length is hashed too, so moving a boundary changes the digest.
+pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut context = Context::new(&SHA256);
+    for part in parts {
+        context.update(&(part.as_ref().len() as u64).to_le_bytes());
+        context.update(part.as_ref());
+    }
+    hex::encode(context.finish())
+}

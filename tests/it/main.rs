@@ -1,0 +1,16 @@
+//! Tests that drive the real binary, with real git and stand-ins at the HTTP level.
+//!
+//! Those marked `#[ignore]` need something installed or started; `.ci/run` provides it and runs them.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a stand-in fails a test by panicking")]
+
+mod engine;
+mod github;
+#[cfg(feature = "local")]
+mod local;
+mod models;
+mod personas;
+mod pulls;
+mod rendering;
+mod server;
+mod support;
