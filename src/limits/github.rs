@@ -1,1 +1,50 @@
-//! Limits.
+//! Limits on what is sent to GitHub, read from it, and accepted in a comment.
+
+use std::time::Duration;
+
+use super::{KIB, MIB};
+
+/// GitHub refuses a comment past 65,536 characters and a check's summary past 65,535 bytes.
+pub const BODY_BYTES: usize = 60_000;
+/// The part of the sticky comment that may hold what is remembered of a pull request.
+pub const STATE_BYTES: usize = 30_000;
+/// A check run's title, which GitHub shows on one line.
+pub const CHECK_TITLE_BYTES: usize = 250;
+/// Threads opened by one review, worst first. The rest stay in the table until the next one.
+pub const THREADS_PER_REVIEW: usize = 40;
+/// Requests that one run spends on resolving threads, well under GitHub's 80 writes a minute.
+pub const RESOLUTIONS_PER_RUN: usize = 30;
+
+/// One answer. A comparison carries the patches of up to 300 files.
+pub const REPLY_BYTES: usize = 64 * MIB;
+/// Pages of 100 in one listing.
+pub const PAGES: usize = 100;
+pub const CONNECT_TIME: Duration = Duration::from_secs(10);
+/// GitHub gives up on its own work after 10 seconds; the rest is for the transfer.
+pub const REQUEST_TIME: Duration = Duration::from_secs(30);
+/// Tries at one request, the first included.
+pub const ATTEMPTS: u32 = 4;
+/// The longest wait for a rate limit. It covers a secondary limit's first two pauses.
+pub const RATE_LIMIT_WAIT: Duration = Duration::from_secs(120);
+
+/// GitHub sends no payload past 25 MB.
+pub const EVENT_BYTES: usize = 25 * MIB;
+/// A comment that is searched for a command: GitHub's 65,536 characters at their widest.
+pub const COMMENT_BYTES: usize = 256 * KIB;
+/// A question, a task, a focus, a reason or an inline persona.
+pub const COMMAND_TEXT_BYTES: usize = 16 * KIB;
+/// The discussion shown to a persona. The newest comments are kept.
+pub const DISCUSSION_BYTES: usize = 32 * KIB;
+/// One comment of that discussion.
+pub const REMARK_BYTES: usize = 4 * KIB;
+/// Failed checks whose annotations are read, at one request each.
+pub const EVIDENCE_CHECKS: usize = 3;
+/// One SARIF file that a workflow hands in.
+pub const SARIF_BYTES: usize = 32 * MIB;
+
+/// The runner drops a job summary past 1 MiB.
+pub const JOB_SUMMARY_BYTES: usize = 1_000_000;
+/// The runner shows ten annotations of each level for a step.
+pub const ANNOTATIONS_PER_LEVEL: usize = 10;
+/// The runner cuts an annotation at 4,096 characters.
+pub const ANNOTATION_BYTES: usize = 4_000;

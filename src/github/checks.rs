@@ -1,0 +1,98 @@
+//! Check runs: ours, and the annotations of other tools'.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Client, GithubError, Repo};
+use crate::diff::ObjectId;
+
+/// Pages of check runs that are read for one commit.
+const CHECK_PAGES: usize = 5;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct CheckRun {
+    pub id: u64,
+    pub name: String,
+    pub external_id: Option<String>,
+    /// Missing until it has completed.
+    pub conclusion: Option<String>,
+    #[serde(default)]
+    output: Value,
+}
+
+impl CheckRun {
+    pub fn failed_with_annotations(&self) -> bool {
+        self.conclusion.as_deref() == Some("failure") && self.output["annotations_count"].as_u64() > Some(0)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Annotation {
+    pub path: String,
+    pub start_line: Option<u32>,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conclusion {
+    Success,
+    Failure,
+    Neutral,
+    Cancelled,
+    ActionRequired,
+}
+
+/// How a check run ends. It has no annotations, which GitHub would append again each time that it was sent.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckUpdate {
+    pub conclusion: Conclusion,
+    pub title: String,
+    pub summary: String,
+}
+
+impl CheckUpdate {
+    fn json(&self) -> Value {
+        let output = json!({ "title": self.title, "summary": self.summary });
+        json!({ "status": "completed", "conclusion": self.conclusion, "output": output })
+    }
+}
+
+fn needing_write(error: GithubError) -> GithubError {
+    error.needing("checks: write")
+}
+
+impl Client {
+    /// The runs on a commit, earlier ones of the same name included.
+    pub async fn check_runs(&self, repo: &Repo, head: &ObjectId) -> Result<Vec<CheckRun>, GithubError> {
+        #[derive(Deserialize)]
+        struct Page {
+            check_runs: Vec<CheckRun>,
+        }
+        let route = repo.route(format_args!("commits/{head}/check-runs?filter=all"));
+        let (pages, _) = self.pages::<Page>(&route, CHECK_PAGES).await.map_err(|error| error.needing("checks: read"))?;
+        Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
+    }
+
+    /// The first hundred.
+    pub async fn annotations(&self, repo: &Repo, run: u64) -> Result<Vec<Annotation>, GithubError> {
+        self.get(&repo.route(format_args!("check-runs/{run}/annotations?per_page=100"))).await
+    }
+
+    pub async fn start_check(
+        &self,
+        repo: &Repo,
+        head: &ObjectId,
+        name: &str,
+        external_id: &str,
+    ) -> Result<CheckRun, GithubError> {
+        let run = json!({ "name": name, "head_sha": head, "external_id": external_id, "status": "in_progress" });
+        self.post(&repo.route("check-runs"), &run).await.map_err(needing_write)
+    }
+
+    pub async fn conclude_check(&self, repo: &Repo, run: u64, update: &CheckUpdate) -> Result<(), GithubError> {
+        let route = repo.route(format_args!("check-runs/{run}"));
+        self.patch::<IgnoredAny>(&route, &update.json()).await.map(drop).map_err(needing_write)
+    }
+}

@@ -1,0 +1,100 @@
+//! A pull request, and who may act on it.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Client, GithubError, Repo, encode};
+use crate::diff::ObjectId;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub title: String,
+    pub body: Option<String>,
+    #[serde(default)]
+    pub draft: bool,
+    state: String,
+    pub base: Base,
+    pub head: Head,
+    /// How many inline comments it has.
+    pub review_comments: Option<u64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Base {
+    /// A recent tip of the base branch, which is not the merge base.
+    pub sha: ObjectId,
+    pub repo: BaseRepository,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct BaseRepository {
+    /// Its name now, which may not be the one that it was asked for by.
+    pub full_name: Repo,
+    pub default_branch: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Head {
+    pub sha: ObjectId,
+    /// Missing once a fork is deleted.
+    repo: Option<HeadRepository>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct HeadRepository {
+    full_name: Repo,
+}
+
+impl PullRequest {
+    pub fn repo(&self) -> &Repo {
+        &self.base.repo.full_name
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn is_fork(&self) -> bool {
+        self.head.repo.as_ref().is_none_or(|head| head.full_name != *self.repo())
+    }
+}
+
+impl Client {
+    pub async fn pull_request(&self, repo: &Repo, number: u64) -> Result<PullRequest, GithubError> {
+        let pull = self.get(&repo.route(format_args!("pulls/{number}"))).await;
+        pull.map_err(|error| error.needing("pull-requests: read"))
+    }
+
+    pub async fn merge_base(&self, pull: &PullRequest) -> Result<ObjectId, GithubError> {
+        #[derive(Deserialize)]
+        struct Comparison {
+            merge_base_commit: Commit,
+        }
+        #[derive(Deserialize)]
+        struct Commit {
+            sha: ObjectId,
+        }
+        let route = pull.repo().route(format_args!("compare/{}...{}?per_page=1", pull.base.sha, pull.head.sha));
+        let comparison: Comparison = self.get(&route).await.map_err(|error| error.needing("contents: read"))?;
+        Ok(comparison.merge_base_commit.sha)
+    }
+
+    /// A comment's `author_association` says nothing of this, so GitHub is asked.
+    pub async fn can_write(&self, repo: &Repo, login: &str) -> Result<bool, GithubError> {
+        match self.get::<Value>(&repo.route(format_args!("collaborators/{}/permission", encode(login)))).await {
+            Ok(reply) => Ok(matches!(reply["permission"].as_str(), Some("admin" | "write"))),
+            Err(error) if error.status() == Some(404) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whose token this is. REST's `/user` refuses an installation's token; GraphQL answers for any.
+    pub async fn viewer(&self) -> Result<String, GithubError> {
+        #[derive(Deserialize)]
+        struct Data {
+            viewer: super::User,
+        }
+        Ok(self.graphql::<Data>("query { viewer { login } }", json!({})).await?.viewer.login)
+    }
+}
