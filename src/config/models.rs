@@ -1,1 +1,85 @@
-//! The operator's models settings.
+//! The `models` key of the operator's config. A repository can set none of it.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+use serde_json::{Map, Value};
+
+/// Which models there are, what they cost and how they are reached.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelsConfig {
+    /// `PROVIDER/NAME`, used when neither `--model` nor `ROLECALL_MODEL` names one.
+    pub default: Option<String>,
+    /// What a persona's `model` stands for, such as `fast: anthropic/claude-haiku-5-5`.
+    pub hints: BTreeMap<String, String>,
+    /// Prices by `PROVIDER/NAME`. They add to the built-in table and win over it.
+    pub prices: BTreeMap<String, Rates>,
+    /// Settings by `PROVIDER/NAME`.
+    pub settings: BTreeMap<String, ModelSettings>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rates {
+    pub input: Dollars,
+    pub output: Dollars,
+    /// As `input` if omitted.
+    pub cache_read: Option<Dollars>,
+    /// As `input` if omitted.
+    pub cache_write: Option<Dollars>,
+}
+
+/// An amount that is finite and not negative; any other would switch a dollar budget off.
+#[derive(Clone, Copy, Debug, JsonSchema)]
+pub struct Dollars(#[schemars(range(min = 0))] pub f64);
+
+impl<'de> Deserialize<'de> for Dollars {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match f64::deserialize(deserializer)? {
+            amount if amount.is_finite() && amount >= 0.0 => Ok(Self(amount)),
+            _ => Err(de::Error::custom("a price is a number of dollars, zero or more")),
+        }
+    }
+}
+
+/// How one model is reached and used.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// The endpoint, such as `http://127.0.0.1:8080/v1`.
+    pub base_url: Option<String>,
+    /// The name of the environment variable that holds the key.
+    pub api_key_env: Option<String>,
+    /// Tokens of prompt and reply together.
+    pub window: Option<NonZeroU64>,
+    /// The cap on one reply, reasoning included.
+    pub reply_tokens: Option<NonZeroU64>,
+    /// Requests in flight at once, for one review.
+    pub concurrency: Option<NonZeroUsize>,
+    /// The deadline of one request.
+    pub timeout_seconds: Option<NonZeroU32>,
+    /// Further tries after a rate limit or an outage.
+    pub retries: Option<u8>,
+    pub tools: ToolCalling,
+    /// Whether a small local model's review counts as more than advice.
+    pub trusted: bool,
+    /// Fields added to every request, such as `reasoning: {effort: high}`.
+    pub extra_body: Map<String, Value>,
+}
+
+/// How a model calls tools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolCalling {
+    /// Natively, unless it proves unable to.
+    #[default]
+    Auto,
+    /// Natively, always.
+    Native,
+    /// Through replies that are constrained to a JSON Schema.
+    Constrained,
+}

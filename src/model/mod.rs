@@ -1,5 +1,6 @@
 //! Language models behind one trait. Nothing outside this module knows a provider.
 
+pub mod constrained;
 mod conversation;
 mod error;
 #[cfg(feature = "local")]

@@ -1,0 +1,128 @@
+//! Tool calling for a model that has none: each reply is one JSON object, `{"tool": NAME, "arguments": {...}}`, held
+//! to a schema by the server's grammar.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{Conversation, Message, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolSpec};
+
+/// One message of a plain chat. After the system turn, user and assistant alternate, as strict templates demand.
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    pub role: &'static str,
+    pub content: String,
+}
+
+/// The tools that the next reply may call.
+pub fn offered(conversation: &Conversation) -> Vec<ToolSpec> {
+    conversation.tools.iter().filter(|tool| !conversation.must_submit || tool.name == SUBMIT).cloned().collect()
+}
+
+/// The schema of the next reply.
+pub fn schema(conversation: &Conversation) -> Value {
+    schema_for(&offered(conversation))
+}
+
+/// The schema of a reply that calls one of `tools`.
+pub fn schema_for(tools: &[ToolSpec]) -> Value {
+    let mut definitions = Map::new();
+    let mut calls: Vec<Value> = Vec::new();
+    for tool in tools {
+        let mut arguments = tool.parameters.clone();
+        // A `$ref` counts from the root, and a tool's schema is the root no longer.
+        let home = format!("#/$defs/{}", tool.name);
+        if rehome(&mut arguments, &home) {
+            definitions.insert(tool.name.clone(), std::mem::replace(&mut arguments, json!({"$ref": home})));
+        }
+        calls.push(json!({
+            "type": "object",
+            "properties": {"tool": {"type": "string", "enum": [tool.name]}, "arguments": arguments},
+            "required": ["tool", "arguments"],
+            "additionalProperties": false,
+        }));
+    }
+    let mut schema = if calls.len() == 1 { calls.remove(0) } else { json!({"anyOf": calls}) };
+    if !definitions.is_empty() {
+        schema["$defs"] = definitions.into();
+    }
+    schema
+}
+
+/// Points each local `$ref` under `home`, and says whether there was one.
+fn rehome(schema: &mut Value, home: &str) -> bool {
+    let mut found = false;
+    match schema {
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                match value.as_str().and_then(|target| target.strip_prefix('#')).filter(|_| key == "$ref") {
+                    Some(pointer) => (*value, found) = (format!("{home}{pointer}").into(), true),
+                    None => found |= rehome(value, home),
+                }
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| found |= rehome(item, home)),
+        _ => {}
+    }
+    found
+}
+
+/// The conversation as a plain chat. A grammar shows the model nothing, so the system turn describes the tools.
+pub fn turns(conversation: &Conversation) -> Vec<Turn> {
+    let mut turns = vec![Turn { role: "system", content: system(conversation) }];
+    for message in &conversation.messages {
+        let (role, content) = match message {
+            Message::User(text) => ("user", text.clone()),
+            Message::Assistant(reply) => ("assistant", spoken(reply)),
+            Message::Results(results) => {
+                let results = results.iter().map(|result| format!("Result of {}:\n{}", result.name, result.content));
+                ("user", results.collect::<Vec<_>>().join("\n\n"))
+            }
+        };
+        match turns.last_mut().filter(|last| last.role == role) {
+            Some(last) => last.content.extend(["\n\n", &content]),
+            None => turns.push(Turn { role, content }),
+        }
+    }
+    turns
+}
+
+fn system(conversation: &Conversation) -> String {
+    let describe = |tool: &ToolSpec| format!("\n- {}: {} Arguments: {}", tool.name, tool.description, tool.parameters);
+    format!(
+        "{}\n\nReply with one JSON object and nothing else: {{\"tool\": NAME, \"arguments\": {{...}}}}. The tools:{}",
+        conversation.system,
+        conversation.tools.iter().map(describe).collect::<String>(),
+    )
+}
+
+fn spoken(reply: &Reply) -> String {
+    // The model's own bytes, where there are any, keep the server's cache of the prefix valid.
+    match reply.native.as_str() {
+        Some(text) => text.to_owned(),
+        None if reply.calls.is_empty() => reply.text.clone(),
+        None => {
+            let calls = reply.calls.iter().map(|call| json!({"tool": call.name, "arguments": call.arguments}));
+            calls.map(|call| call.to_string()).collect::<Vec<_>>().join("\n")
+        }
+    }
+}
+
+/// Reads what the model wrote. Text that is not a call stays text, for the caller to answer.
+pub fn read(text: String, stop: Stop, tokens: Tokens, conversation: &Conversation) -> Reply {
+    let id = format!("call_{}", conversation.messages.len());
+    match call_in(&text) {
+        Some((name, arguments)) => {
+            let calls = vec![ToolCall { id, name, arguments }];
+            Reply { text: String::new(), calls, stop, tokens, native: text.into() }
+        }
+        None => Reply { text, calls: Vec::new(), stop, tokens, native: Value::Null },
+    }
+}
+
+/// The call at the first brace. A server that ignores the schema lets a fence or a remark through around it.
+fn call_in(text: &str) -> Option<(String, Value)> {
+    let json = text.get(text.find('{')?..)?;
+    let mut call = serde_json::Deserializer::from_str(json).into_iter::<Map<String, Value>>().next()?.ok()?;
+    let name = call.get("tool")?.as_str()?.to_owned();
+    Some((name, call.remove("arguments").unwrap_or_else(|| json!({}))))
+}
