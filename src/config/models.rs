@@ -1,4 +1,4 @@
-//! The `models` key of the operator's config. A repository can set none of it.
+//! The keys of the operator's config that concern models. A repository can set none of it.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
@@ -12,13 +12,13 @@ use serde_json::{Map, Value};
 #[serde(default, deny_unknown_fields)]
 pub struct ModelsConfig {
     /// `PROVIDER/NAME`, used when neither `--model` nor `ROLECALL_MODEL` names one.
-    pub default: Option<String>,
+    pub model: Option<String>,
     /// What a persona's `model` stands for, such as `fast: anthropic/claude-haiku-5-5`.
     pub hints: BTreeMap<String, String>,
     /// Prices by `PROVIDER/NAME`. They add to the built-in table and win over it.
     pub prices: BTreeMap<String, Rates>,
     /// Settings by `PROVIDER/NAME`.
-    pub settings: BTreeMap<String, ModelSettings>,
+    pub models: BTreeMap<String, ModelSettings>,
 }
 
 /// US dollars for a million tokens.
