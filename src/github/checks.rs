@@ -71,7 +71,8 @@ impl Client {
             check_runs: Vec<CheckRun>,
         }
         let route = repo.route(format_args!("commits/{head}/check-runs?filter=all"));
-        let (pages, _) = self.pages::<Page>(&route, CHECK_PAGES).await.map_err(|error| error.needing("checks: read"))?;
+        let (pages, _) =
+            self.pages::<Page>(&route, CHECK_PAGES).await.map_err(|error| error.needing("checks: read"))?;
         Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
     }
 

@@ -73,9 +73,11 @@ impl Call {
 
 impl Client {
     pub fn new(hosts: &Hosts, credentials: Credentials) -> Result<Self, GithubError> {
-        let failed = |error: &dyn Error| GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", root_cause(error)));
+        let failed =
+            |error: &dyn Error| GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", root_cause(error)));
         // octocrab follows redirects, and drops the token when one leaves the origin.
-        let mut http = reqwest::Client::builder().connect_timeout(CONNECT_TIME).redirect(reqwest::redirect::Policy::none());
+        let mut http =
+            reqwest::Client::builder().connect_timeout(CONNECT_TIME).redirect(reqwest::redirect::Policy::none());
         if is_loopback(&hosts.api) {
             http = http.no_proxy();
         }
@@ -156,7 +158,8 @@ impl Client {
     /// The `data` of a query, or of a mutation that may safely happen twice.
     pub async fn graphql<T: DeserializeOwned>(&self, query: &str, variables: Value) -> Result<T, GithubError> {
         let body = json!({ "query": query, "variables": variables });
-        let mut call = Call { repeatable: true, ..Call::new(Method::POST, self.hosts.graphql.to_string(), Some(&body)) };
+        let mut call =
+            Call { repeatable: true, ..Call::new(Method::POST, self.hosts.graphql.to_string(), Some(&body)) };
         let response = self.send(&mut call).await?;
         let reply: Value = call.parse(&response)?;
         match &reply["errors"][0] {
@@ -241,7 +244,8 @@ impl Client {
 }
 
 fn request(call: &Call, token: Option<&SecretString>) -> Result<Request<Bytes>, GithubError> {
-    let mut request = Request::builder().method(&call.method).uri(&call.url).header(ACCEPT, "application/vnd.github+json");
+    let mut request =
+        Request::builder().method(&call.method).uri(&call.url).header(ACCEPT, "application/vnd.github+json");
     if let Some(token) = token {
         let mut value = HeaderValue::try_from(format!("Bearer {}", token.expose_secret()))
             .map_err(|_| GithubError::Setup("the GitHub token holds a line break or a control character".into()))?;
@@ -261,7 +265,11 @@ async fn pause_after(attempt: u32) {
 }
 
 fn next_link(links: &str) -> Option<&str> {
-    links.split('<').filter_map(|link| link.split_once('>')).find(|(_, rel)| rel.contains("\"next\"")).map(|(url, _)| url)
+    links
+        .split('<')
+        .filter_map(|link| link.split_once('>'))
+        .find(|(_, rel)| rel.contains("\"next\""))
+        .map(|(url, _)| url)
 }
 
 /// The innermost cause. The layers above it say only that a request failed, and octocrab's add a backtrace.

@@ -108,7 +108,12 @@ impl Client {
     }
 
     /// Comments in the conversation, or replies to the thread that starts with the comment `thread`.
-    pub async fn add_comment(&self, pull: &PullRequest, thread: Option<u64>, body: &str) -> Result<Comment, GithubError> {
+    pub async fn add_comment(
+        &self,
+        pull: &PullRequest,
+        thread: Option<u64>,
+        body: &str,
+    ) -> Result<Comment, GithubError> {
         let route = match thread {
             Some(first) => format!("pulls/{}/comments/{first}/replies", pull.number),
             None => format!("issues/{}/comments", pull.number),
@@ -126,7 +131,10 @@ impl Client {
 
     pub async fn react(&self, repo: &Repo, kind: CommentKind, id: u64, reaction: Reaction) -> Result<(), GithubError> {
         let route = format!("{}/reactions", kind.route(repo, id));
-        self.post_repeatable::<IgnoredAny>(&route, &json!({ "content": reaction })).await.map(drop).map_err(needing_write)
+        self.post_repeatable::<IgnoredAny>(&route, &json!({ "content": reaction }))
+            .await
+            .map(drop)
+            .map_err(needing_write)
     }
 
     /// Posts a review of the commit that was read. It only ever comments: there is no way to approve from here.
