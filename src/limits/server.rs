@@ -1,1 +1,25 @@
-//! Limits.
+//! Limits on what the App receives and keeps.
+
+use super::{KIB, MIB};
+
+/// GitHub sends no payload over 25 MB.
+pub const WEBHOOK_BYTES: usize = 25 * MIB;
+/// All bodies that are being received. They are held before their signature can be checked, so anyone can fill this.
+pub const UNVERIFIED_BYTES: usize = 4 * WEBHOOK_BYTES;
+/// The start of a body that does not count against [`UNVERIFIED_BYTES`]. An ordinary delivery fits, so senders who
+/// hold that memory cannot shut it out.
+pub const ORDINARY_WEBHOOK_BYTES: usize = 128 * KIB;
+/// A request's line and headers.
+pub const HEADER_BYTES: usize = 32 * KIB;
+/// Open connections on one listener; more wait in the kernel's backlog. Half of the usual limit on open files.
+pub const CONNECTIONS: usize = 512;
+/// GitHub's delivery ids are 36-character GUIDs.
+pub const DELIVERY_ID_BYTES: usize = 128;
+/// Pages of 100 past deliveries that are searched for missed ones.
+pub const DELIVERY_PAGES: usize = 50;
+/// One pull request's ledger, which sheds detail to fit.
+pub const STORED_LEDGER_BYTES: usize = 4 * MIB;
+/// Days that the ledger of an untouched pull request is kept, dismissals included.
+pub const LEDGER_DAYS: u32 = 365;
+/// Why a job ended as it did, on the status page.
+pub const JOB_NOTE_BYTES: usize = KIB;

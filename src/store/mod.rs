@@ -1,1 +1,142 @@
-//! store
+//! The App's durable state: one struct, and one set of queries, over SQLite and PostgreSQL.
+//!
+//! The store knows nothing of webhooks or of GitHub. What a job is to do is text that it hands back unread.
+
+mod intake;
+mod lease;
+mod overview;
+mod queue;
+mod schema;
+mod spending;
+mod upkeep;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use intake::{Kind, NewJob};
+pub use lease::{Ending, Lease, Summary};
+pub use overview::{JobRow, QueueDepth, SpendRow};
+use secrecy::{ExposeSecret, SecretString};
+pub use spending::Grant;
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AnyPool, ConnectOptions};
+
+const DAY_MILLIS: i64 = 86_400_000;
+/// Within GitHub's ten seconds, so that a delivery is refused rather than left hanging.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const POSTGRES_CONNECTIONS: u32 = 10;
+const SQLITE_READERS: u32 = 2;
+/// `synchronous = FULL` makes a commit outlive a power cut, which a 202 promises.
+const SQLITE_PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;";
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database failed: {0}")]
+    Database(sqlx::Error),
+    #[error("the database could not be brought up to date: {0}")]
+    Migration(MigrateError),
+    #[error("the database has schema {0}, from a newer rolecall; upgrade, or restore a backup")]
+    NewerSchema(i64),
+    #[error("another worker has taken this job over, or it was deleted")]
+    LeaseLost,
+}
+
+/// Not `#[from]`: sqlx's messages already include their sources, which would be printed twice.
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(SecretString),
+}
+
+/// One repository as one installation sees it, by GitHub's numbers. Nothing is shared between two of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tenant {
+    pub installation: i64,
+    pub repository: i64,
+}
+
+impl Tenant {
+    fn parse(key: &str) -> Result<Self, sqlx::Error> {
+        let tenant = key.split_once('/').and_then(|(installation, repository)| {
+            Some(Self { installation: installation.parse().ok()?, repository: repository.parse().ok()? })
+        });
+        tenant.ok_or_else(|| sqlx::Error::Decode(format!("{key:?} is no repository key").into()))
+    }
+}
+
+impl fmt::Display for Tenant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.installation, self.repository)
+    }
+}
+
+#[derive(Clone)]
+pub struct Store {
+    /// For SQLite this is one connection: writers then wait their turn here, instead of sleeping on the file's lock.
+    writer: AnyPool,
+    reader: AnyPool,
+    shared: bool,
+}
+
+impl Store {
+    /// Connects, and applies the migrations that are missing.
+    pub async fn open(location: &Location) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        let pool = |size| AnyPoolOptions::new().max_connections(size).acquire_timeout(CONNECT_TIMEOUT);
+        match location {
+            Location::Postgres(url) => {
+                let pool = pool(POSTGRES_CONNECTIONS).connect(url.expose_secret()).await?;
+                schema::migrate(&pool, &schema::POSTGRES).await?;
+                Ok(Self { writer: pool.clone(), reader: pool, shared: true })
+            }
+            Location::Sqlite(path) => {
+                let url = SqliteConnectOptions::new().filename(path).create_if_missing(true).to_url_lossy();
+                let pool = |size| {
+                    pool(size).test_before_acquire(false).after_connect(|connection, _| {
+                        Box::pin(async move { sqlx::raw_sql(SQLITE_PRAGMAS).execute(connection).await.map(drop) })
+                    })
+                };
+                let writer = pool(1).connect(url.as_str()).await?;
+                schema::migrate(&writer, &schema::SQLITE).await?;
+                Ok(Self { writer, reader: pool(SQLITE_READERS).connect_lazy(url.as_str())?, shared: false })
+            }
+        }
+    }
+
+    pub async fn ping(&self) -> Result<(), StoreError> {
+        sqlx::query("SELECT now FROM clock").execute(&self.reader).await?;
+        Ok(())
+    }
+
+    /// For SQLite this also folds the write-ahead log into the file.
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+}
+
+fn millis(duration: Duration) -> i64 {
+    signed(duration.as_millis())
+}
+
+/// The databases have no unsigned numbers.
+fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
+
+fn unsigned(number: i64) -> u64 {
+    number.try_into().unwrap_or(0)
+}
+
+/// PostgreSQL refuses text with a NUL in it.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}

@@ -1,0 +1,115 @@
+//! Taking jobs from the queue.
+//!
+//! A worker reads which job is next, then takes it with an update that holds only if it is still queued. That needs no
+//! lock held across statements, and reads the same in both databases. A unique index keeps a pull request to one
+//! running job.
+
+use std::sync::Arc;
+
+use super::lease::Job;
+use super::{Kind, Lease, Store, StoreError, Tenant, millis, unsigned};
+use crate::config::server::ServerConfig;
+
+/// The oldest job that can start in each repository. Installations, and then repositories, with the fewest jobs running
+/// go first, and among equals those that were served longest ago. Commands keep their order even while one backs off.
+const NEXT_JOB: &str = "
+    WITH running AS (
+        SELECT j.repository, r.installation FROM jobs j JOIN repositories r ON r.id = j.repository
+        WHERE j.state = 'running'
+    )
+    SELECT job FROM (
+        SELECT (
+                SELECT j.id FROM jobs j
+                WHERE j.repository = r.id AND j.state = 'queued' AND j.due_at + 0 <= (SELECT now FROM clock)
+                  AND NOT EXISTS (
+                      SELECT 1 FROM jobs o WHERE o.repository = r.id AND o.number = j.number AND o.state = 'running')
+                  AND NOT EXISTS (
+                      SELECT 1 FROM jobs o WHERE o.repository = r.id AND o.number = j.number AND o.state = 'queued'
+                        AND o.kind = 'command' AND o.id < j.id)
+                ORDER BY j.id LIMIT 1
+            ) AS job,
+            (SELECT COUNT(*) FROM running WHERE installation = i.id) AS installation_load,
+            (SELECT COUNT(*) FROM running WHERE repository = r.id) AS repository_load,
+            i.served_at AS installation_served,
+            r.served_at AS repository_served
+        FROM repositories r JOIN installations i ON i.id = r.installation
+    ) AS heads
+    WHERE job IS NOT NULL AND repository_load < $1
+    ORDER BY installation_load, installation_served, repository_load, repository_served, job
+    LIMIT 1";
+
+impl Store {
+    /// Leases the next job, if one can start.
+    pub async fn claim(&self, config: &Arc<ServerConfig>) -> Result<Option<Lease>, StoreError> {
+        loop {
+            let next = sqlx::query_scalar(NEXT_JOB).bind(i64::from(config.workers_per_repository.get()));
+            let Some(id) = next.fetch_optional(&self.reader).await? else { return Ok(None) };
+            match self.take(id, config).await {
+                Ok(Some(lease)) => return Ok(Some(lease)),
+                // Another replica took this job, or another of the same pull request.
+                Ok(None) => {}
+                Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    async fn take(&self, id: i64, config: &Arc<ServerConfig>) -> Result<Option<Lease>, sqlx::Error> {
+        let token = format!("{:032x}", fastrand::u128(..));
+        let mut transaction = self.writer.begin().await?;
+        // This comes first because it locks the installation, as every transaction over several tables does.
+        sqlx::query(
+            "UPDATE installations SET served_at = (SELECT now FROM clock)
+             WHERE id = (SELECT r.installation FROM repositories r JOIN jobs j ON j.repository = r.id WHERE j.id = $1)",
+        )
+        .bind(id)
+        .execute(&mut *transaction)
+        .await?;
+        let taken: Option<(String, String, String, i64, String, String, i64, String)> = sqlx::query_as(
+            "UPDATE jobs
+             SET state = 'running', lease = $2, attempts = attempts + 1, due_at = (SELECT now FROM clock) + $3
+             WHERE id = $1 AND state = 'queued' AND due_at <= (SELECT now FROM clock)
+             RETURNING delivery, repository, repository_name, number, kind, work, attempts, note",
+        )
+        .bind(id)
+        .bind(token.as_str())
+        .bind(millis(config.lease_seconds.duration()))
+        .fetch_optional(&mut *transaction)
+        .await?;
+        let Some((delivery, repository, repository_name, number, kind, work, attempt, last_failure)) = taken else {
+            return Ok(None);
+        };
+        let kind = if kind == Kind::Push.name() { Kind::Push } else { Kind::Command };
+
+        sqlx::query("UPDATE repositories SET served_at = (SELECT now FROM clock) WHERE id = $1")
+            .bind(repository.as_str())
+            .execute(&mut *transaction)
+            .await?;
+        // This job has yet to read the head, so it covers every push heard of so far, in whatever order they came.
+        // One that is only here to report its failure covers none.
+        if kind == Kind::Push && attempt <= i64::from(config.attempts.get()) {
+            sqlx::query(
+                "UPDATE jobs SET state = 'superseded', due_at = (SELECT now FROM clock)
+                 WHERE repository = $1 AND number = $2 AND state = 'queued' AND kind = 'push'",
+            )
+            .bind(repository.as_str())
+            .bind(number)
+            .execute(&mut *transaction)
+            .await?;
+        }
+        transaction.commit().await?;
+
+        let (tenant, number, attempt) = (Tenant::parse(&repository)?, unsigned(number), unsigned(attempt));
+        let job = Job { id, delivery, tenant, repository_name, number, kind, work, attempt, last_failure };
+        Ok(Some(Lease::new(self.clone(), Arc::clone(config), job, token)))
+    }
+
+    /// Puts the jobs of silent workers back, and counts them.
+    pub async fn requeue_expired(&self) -> Result<u64, StoreError> {
+        let expired = sqlx::query(
+            "UPDATE jobs SET state = 'queued', lease = '', note = 'its worker stopped before it had finished'
+             WHERE state = 'running' AND due_at < (SELECT now FROM clock)",
+        );
+        Ok(expired.execute(&self.writer).await?.rows_affected())
+    }
+}
