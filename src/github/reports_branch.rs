@@ -1,1 +1,162 @@
-//! The reports branch.
+//! Commits a pull request's reports to a branch that holds nothing else.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::{Client, GithubError, Repo, encode};
+use crate::contract::ReportPath;
+use crate::diff::ObjectId;
+
+/// Marks a branch as ours, and gives the version of its layout.
+const MARKER: &str = ".rolecall-reports-v1";
+const MARKER_TEXT: &str =
+    "rolecall writes this branch, one folder for each pull request. It stops if anything else is added.\n";
+const RACES: u32 = 8;
+
+#[derive(Debug, thiserror::Error)]
+pub enum BranchError {
+    #[error(transparent)]
+    Github(#[from] GithubError),
+    #[error(
+        "the branch {0} holds more than rolecall's reports, so it was left alone; give `reports.branch` a new name"
+    )]
+    NotOurs(String),
+}
+
+#[derive(Deserialize)]
+struct Object {
+    sha: ObjectId,
+}
+
+struct Tip {
+    commit: ObjectId,
+    tree: ObjectId,
+}
+
+/// Puts `files` under `pr-NUMBER/`, and gives the commit that holds them. The branch is made if it is missing.
+pub async fn commit(
+    client: &Client,
+    repo: &Repo,
+    branch: &str,
+    number: u64,
+    files: &[(ReportPath, String)],
+) -> Result<String, BranchError> {
+    let branch =
+        Branch { client, git: format!("/repos/{}/{}/git", encode(&repo.owner), encode(&repo.name)), name: branch };
+    let mut race = 0;
+    loop {
+        race += 1;
+        let tip = branch.tip().await?;
+        let tree = branch.write_tree(tip.as_ref(), number, files).await?;
+        if let Some(tip) = tip.as_ref().filter(|tip| tip.tree == tree) {
+            return Ok(tip.commit.to_string());
+        }
+        let commit = branch.write_commit(tip.as_ref(), &tree, number).await?;
+        match branch.advance(tip.is_some(), &commit).await {
+            Ok(IgnoredAny) => return Ok(commit.to_string()),
+            // Another writer got there first, or ours went through unanswered. Either way, the new tip will tell.
+            Err(error) if race < RACES && (matches!(error.status(), Some(409 | 422)) || error.is_in_doubt()) => {
+                tokio::time::sleep(Duration::from_millis(fastrand::u64(..20 << race))).await;
+            }
+            Err(error) => return Err(error.needing("contents: write").into()),
+        }
+    }
+}
+
+struct Branch<'a> {
+    client: &'a Client,
+    /// The route of the repository's git data.
+    git: String,
+    name: &'a str,
+}
+
+impl Branch<'_> {
+    fn path(&self) -> String {
+        self.name.split('/').map(|part| encode(part).to_string()).collect::<Vec<_>>().join("/")
+    }
+
+    async fn tip(&self) -> Result<Option<Tip>, BranchError> {
+        #[derive(Deserialize)]
+        struct Reference {
+            object: Object,
+        }
+        #[derive(Deserialize)]
+        struct Commit {
+            tree: Object,
+        }
+
+        let commit = match self.client.get::<Reference>(&format!("{}/ref/heads/{}", self.git, self.path())).await {
+            Err(error) if error.status() == Some(404) => return Ok(None),
+            reference => reference?.object.sha,
+        };
+        let tree = self.client.get::<Commit>(&format!("{}/commits/{commit}", self.git)).await?.tree.sha;
+        let root: Listing = self.client.get(&format!("{}/trees/{tree}", self.git)).await?;
+        if !root.is_ours() {
+            return Err(BranchError::NotOurs(self.name.to_owned()));
+        }
+        Ok(Some(Tip { commit, tree }))
+    }
+
+    async fn write_tree(
+        &self,
+        tip: Option<&Tip>,
+        number: u64,
+        files: &[(ReportPath, String)],
+    ) -> Result<ObjectId, GithubError> {
+        let file =
+            |path: &str, content: &str| json!({ "path": path, "mode": "100644", "type": "blob", "content": content });
+        let reports = files.iter().map(|(path, content)| file(&format!("pr-{number}/{path}"), content));
+        let mut body = json!({ "tree": reports.chain([file(MARKER, MARKER_TEXT)]).collect::<Vec<_>>() });
+        if let Some(tip) = tip {
+            // Without it, the commit would delete every other pull request's folder.
+            body["base_tree"] = json!(tip.tree);
+        }
+        self.create("trees", &body).await
+    }
+
+    /// With no author given, GitHub signs the commit as the bot's.
+    async fn write_commit(&self, tip: Option<&Tip>, tree: &ObjectId, number: u64) -> Result<ObjectId, GithubError> {
+        let parents: Vec<&ObjectId> = tip.iter().map(|tip| &tip.commit).collect();
+        let message = format!("Update the reports of pull request {number} [skip ci]");
+        self.create("commits", &json!({ "message": message, "tree": tree, "parents": parents })).await
+    }
+
+    async fn create(&self, kind: &str, body: &Value) -> Result<ObjectId, GithubError> {
+        let created = self.client.post_repeatable::<Object>(&format!("{}/{kind}", self.git), body).await;
+        created.map(|object| object.sha).map_err(|error| error.needing("contents: write"))
+    }
+
+    async fn advance(&self, exists: bool, commit: &ObjectId) -> Result<IgnoredAny, GithubError> {
+        if exists {
+            let route = format!("{}/refs/heads/{}", self.git, self.path());
+            self.client.patch(&route, &json!({ "sha": commit, "force": false })).await
+        } else {
+            let body = json!({ "ref": format!("refs/heads/{}", self.name), "sha": commit });
+            self.client.post(&format!("{}/refs", self.git), &body).await
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    tree: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    path: String,
+    r#type: String,
+}
+
+impl Listing {
+    fn is_ours(&self) -> bool {
+        let is_folder_of_reports = |entry: &Entry| {
+            entry.r#type == "tree" && entry.path.strip_prefix("pr-").is_some_and(|number| number.parse::<u64>().is_ok())
+        };
+        self.tree.iter().any(|entry| entry.path == MARKER)
+            && self.tree.iter().all(|entry| entry.path == MARKER || is_folder_of_reports(entry))
+    }
+}
