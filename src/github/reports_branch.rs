@@ -44,8 +44,7 @@ pub async fn commit(
     number: u64,
     files: &[(ReportPath, String)],
 ) -> Result<String, BranchError> {
-    let branch =
-        Branch { client, git: format!("/repos/{}/{}/git", encode(&repo.owner), encode(&repo.name)), name: branch };
+    let branch = Branch { client, git: repo.route("git"), name: branch };
     let mut race = 0;
     loop {
         race += 1;
@@ -75,7 +74,7 @@ struct Branch<'a> {
 
 impl Branch<'_> {
     fn path(&self) -> String {
-        self.name.split('/').map(|part| encode(part).to_string()).collect::<Vec<_>>().join("/")
+        self.name.split('/').map(encode).collect::<Vec<_>>().join("/")
     }
 
     async fn tip(&self) -> Result<Option<Tip>, BranchError> {

@@ -10,8 +10,7 @@ use super::{Kind, Store, StoreError, Tenant, millis, signed, storable};
 use crate::config::server::ServerConfig;
 use crate::contract::ReportPath;
 use crate::diff::ObjectId;
-use crate::ledger::Ledger;
-use crate::limits::server::{JOB_NOTE_BYTES, STORED_LEDGER_BYTES};
+use crate::limits::server::JOB_NOTE_BYTES;
 use crate::text;
 
 pub struct Job {
@@ -113,18 +112,18 @@ impl Lease {
         Ok(newest.fetch_optional(&self.store.reader).await?)
     }
 
-    /// One that cannot be read counts as none, which means a full review.
-    pub async fn ledger(&self) -> Result<Option<Ledger>, StoreError> {
+    /// The pull request's ledger, as it was saved.
+    pub async fn ledger(&self) -> Result<Option<String>, StoreError> {
         let stored = self.read_pull("SELECT ledger FROM pulls WHERE repository = $1 AND number = $2").await?;
-        Ok(stored.and_then(|text| Ledger::decode(&text).ok()))
+        Ok(stored.filter(|ledger| !ledger.is_empty()))
     }
 
-    pub async fn save_ledger(&self, ledger: &Ledger) -> Result<(), StoreError> {
+    pub async fn save_ledger(&self, ledger: String) -> Result<(), StoreError> {
         let upsert = "
             INSERT INTO pulls (repository, number, ledger, touched_at)
             SELECT repository, number, $3, (SELECT now FROM clock) FROM jobs WHERE id = $1 AND lease = $2
             ON CONFLICT (repository, number) DO UPDATE SET ledger = excluded.ledger, touched_at = excluded.touched_at";
-        self.write(upsert, ledger.encode(STORED_LEDGER_BYTES)).await
+        self.write(upsert, ledger).await
     }
 
     /// The head on which this or an earlier job of the pull request may have left a check run in progress.
