@@ -9,6 +9,18 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// A file as text, with any NUL made visible, unless it is binary by more than a few stray bytes.
+pub fn readable(bytes: &[u8]) -> Option<String> {
+    let text = decode(bytes);
+    if !text.contains('\0') {
+        return Some(text.into_owned());
+    }
+    let is_noise =
+        |character: &char| *character == '\u{fffd}' || (character.is_control() && !character.is_whitespace());
+    let noise = text.chars().filter(is_noise).count();
+    (noise <= 2 || noise * 20 <= text.len()).then(|| text.replace('\0', "␀"))
+}
+
 /// The longest start of `text` that fits in `max_bytes`.
 pub fn prefix(text: &str, max_bytes: usize) -> &str {
     &text[..text.floor_char_boundary(max_bytes)]

@@ -1,10 +1,12 @@
 //! A change as data: files, hunks and lines.
 
+mod parse;
 mod path;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
+pub use parse::{BadDiff, Parser};
 pub use path::{display_path, is_escaped};
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +64,31 @@ pub enum Mode {
     Submodule,
 }
 
+impl Mode {
+    pub fn parse(octal: &[u8]) -> Option<Self> {
+        match octal {
+            b"100755" => Some(Self::Executable),
+            b"120000" => Some(Self::Symlink),
+            b"160000" => Some(Self::Submodule),
+            [b'1', b'0', b'0', ..] => Some(Self::File),
+            _ => None,
+        }
+    }
+
+    pub fn octal(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
 /// What a tree holds at one path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -72,6 +99,8 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Text,
+    /// Binary to git and to GitHub, but readable once decoded: UTF-16, or source with a stray NUL.
+    Decoded,
     /// git would not diff it, so there are no hunks.
     Binary,
     /// Past a limit on size, so there are no hunks.
@@ -92,6 +121,13 @@ pub struct FileDiff {
 impl FileDiff {
     pub fn base_path(&self) -> &str {
         self.renamed_from.as_deref().unwrap_or(&self.path)
+    }
+
+    pub fn entry(&self, side: Side) -> Option<&Entry> {
+        match side {
+            Side::Head => self.new.as_ref(),
+            Side::Base => self.old.as_ref(),
+        }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {

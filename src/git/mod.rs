@@ -1,1 +1,60 @@
-//! git
+//! The only user of the git binary.
+//!
+//! Content is always read through a bare repository of our own, so the user's config and hooks and the change's
+//! `.gitattributes` have no say in what a review sees.
+
+mod blobs;
+mod changes;
+mod checkout;
+mod fetch;
+mod grep;
+mod process;
+mod repository;
+mod snapshot;
+mod target;
+
+use std::io;
+
+pub use checkout::Checkout;
+pub use fetch::Remote;
+pub use grep::{Match, Matches, Search, Syntax};
+pub use repository::Repository;
+pub use snapshot::Snapshot;
+pub use target::{LocalChange, Target};
+
+use crate::diff::BadDiff;
+use crate::limits::MIB;
+use crate::limits::change::{FILE_BYTES, TREE_FILES};
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("git is not installed or not on PATH; install git 2.32 or newer")]
+    Missing,
+    #[error("git {command} failed: {message}")]
+    Failed { command: &'static str, message: String },
+    #[error("git {command} did not finish within {seconds} s")]
+    TimedOut { command: &'static str, seconds: u64 },
+    #[error("the file is larger than {} MiB", FILE_BYTES / MIB)]
+    FileTooLarge,
+    #[error("the repository has more than {TREE_FILES} files, which is more than rolecall reads")]
+    TooManyFiles,
+    /// The user's request or checkout has to change; the text says how.
+    #[error("{0}")]
+    Target(String),
+    #[error(transparent)]
+    Diff(#[from] BadDiff),
+    #[error("could not work with git's scratch files ({0}); check that the temporary folder is writable and has room")]
+    Io(io::Error),
+}
+
+impl From<io::Error> for GitError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// Such as `2.47.3`.
+pub async fn version() -> Result<String, GitError> {
+    let version = process::Git::isolated("version").text().await?;
+    Ok(version.trim_start_matches("git version ").to_owned())
+}

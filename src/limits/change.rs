@@ -1,5 +1,56 @@
-//! Limits on a change, and on what a persona reads and writes.
+//! Limits on a change, and on what a persona reads, writes and returns.
 
+use std::time::Duration;
+
+use super::{KIB, MIB};
+
+/// git holds both versions of a file to diff it. Source files stay far below this.
+pub const FILE_BYTES: usize = 16 * MIB;
+/// About 50,000 changed lines, which is already a third of the default budget.
+pub const FILE_DIFF_BYTES: usize = 2 * MIB;
+/// Several times what the default budget can read. Files past it are `unreviewed`.
+pub const DIFF_BYTES: usize = 48 * MIB;
+/// GitHub's own listing stops at 3,000.
+pub const CHANGED_FILES: usize = 50_000;
+/// Chromium has half as many. A tree can be built to list billions from a few objects.
+pub const TREE_FILES: usize = 1_000_000;
+/// What any other git command may print.
+pub const GIT_OUTPUT_BYTES: usize = 128 * MIB;
+pub const GIT_DEADLINE: Duration = Duration::from_secs(300);
+pub const GREP_DEADLINE: Duration = Duration::from_secs(20);
+
+/// The diff in one request, where the model's window allows it. Models miss more as prompts grow.
+pub const GROUP_BYTES: usize = 96 * KIB;
+/// The whole change as a summary or a checklist is shown it, before it is condensed.
+pub const OVERVIEW_BYTES: usize = 96 * KIB;
+/// What context may add to a review's prompts on top of the diff's own size.
+pub const CONTEXT_EXTRA_BYTES: usize = 10_000;
+/// A pull request's description or discussion in a prompt.
+pub const PROSE_BYTES: usize = 16 * KIB;
+
+pub const TOOL_RESULT_BYTES: usize = 32 * KIB;
+/// One line of a file or a match in a tool's result.
+pub const TOOL_LINE_BYTES: usize = 1_000;
+pub const TOOL_CALLS_PER_REPLY: usize = 32;
+/// Turns of one conversation, so that a model in a loop cannot spend the whole run's budget.
+pub const TURNS: usize = 25;
+/// Tries at a valid result for a persona that sets no `attempts`.
+pub const ATTEMPTS: u64 = 3;
+pub const HANDOFF_DEPTH: usize = 3;
+pub const HANDOFFS_PER_PERSONA: usize = 16;
+
+/// Findings, checklist items or table rows in one `submit`.
+pub const SUBMITTED_ITEMS: usize = 200;
+/// A description, a cell or a checklist item.
+pub const ITEM_TEXT_BYTES: usize = 4 * KIB;
+/// A summary, an answer or a value of a persona's own schema.
+pub const OUTPUT_TEXT_BYTES: usize = 48 * KIB;
+
+pub const REPORT_BYTES: usize = 256 * KIB;
+pub const REPORTS_PER_RUN: usize = 100;
 /// Short enough for Windows once the repository's own path is put in front.
 pub const REPORT_PATH_BYTES: usize = 160;
 pub const REPORT_PATH_DEPTH: usize = 6;
+
+/// The state in a pull request's comment, once it is inflated.
+pub const LEDGER_BYTES: usize = 4 * MIB;

@@ -8,12 +8,24 @@ use crate::diff::Side;
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Output {
     /// `text` is Markdown from a persona that states no `output`.
-    Findings { text: Option<String> },
-    Checklist { items: Vec<CheckItem> },
+    Findings {
+        text: Option<String>,
+    },
+    Checklist {
+        items: Vec<CheckItem>,
+    },
     Summary(Summary),
-    Answer { answer: String, citations: Vec<Citation> },
-    Table { columns: Vec<String>, rows: Vec<Vec<String>> },
-    Schema { value: Value },
+    Answer {
+        answer: String,
+        citations: Vec<Citation>,
+    },
+    Table {
+        columns: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
+    Schema {
+        value: Value,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,56 @@
+//! One `git cat-file` that serves every read of a repository.
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout};
+use tokio::sync::Mutex;
+
+use super::{GitError, Repository};
+use crate::diff::ObjectId;
+use crate::limits::change::FILE_BYTES;
+
+#[derive(Default)]
+pub(super) struct Blobs(Mutex<Option<Reader>>);
+
+struct Reader {
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+    _process: Child,
+}
+
+impl Blobs {
+    pub async fn read(&self, repository: &Repository, id: &ObjectId) -> Result<Vec<u8>, GitError> {
+        // The reader goes back only after a whole answer, so a cancelled read cannot leave half of one for the next.
+        let mut idle = self.0.lock().await;
+        let mut reader = match idle.take() {
+            Some(reader) => reader,
+            None => Reader::start(repository)?,
+        };
+        let content = reader.read(id).await?;
+        *idle = Some(reader);
+        Ok(content)
+    }
+}
+
+impl Reader {
+    fn start(repository: &Repository) -> Result<Self, GitError> {
+        let mut process = repository.git("cat-file").args(["--batch"]).spawn()?;
+        let pipes = process.stdin.take().zip(process.stdout.take());
+        let (requests, answers) = pipes.ok_or_else(|| std::io::Error::other("git has no pipes"))?;
+        Ok(Self { requests, answers: BufReader::new(answers), _process: process })
+    }
+
+    async fn read(&mut self, id: &ObjectId) -> Result<Vec<u8>, GitError> {
+        self.requests.write_all(format!("{id}\n").as_bytes()).await?;
+        let mut header = String::new();
+        self.answers.read_line(&mut header).await?;
+        let size = header.split_ascii_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
+        let size = size.ok_or_else(|| GitError::Failed { command: "cat-file", message: format!("{id} is missing") })?;
+        if size > FILE_BYTES {
+            return Err(GitError::FileTooLarge);
+        }
+        let mut content = vec![0; size + 1];
+        self.answers.read_exact(&mut content).await?;
+        content.truncate(size);
+        Ok(content)
+    }
+}

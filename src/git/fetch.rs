@@ -1,0 +1,78 @@
+//! Bringing a pull request's commits into a repository, without their history.
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::fs;
+
+use super::{GitError, Repository};
+use crate::diff::ObjectId;
+
+/// In a cache, the last branch tip that was fetched whole.
+const CACHED_TIP: &str = "tip";
+
+#[derive(Clone, Debug)]
+pub struct Remote {
+    pub url: String,
+    pub token: Option<SecretString>,
+}
+
+impl Repository {
+    /// Fetches `commits` and the tip of `branch` at depth 1, and returns that tip.
+    pub async fn fetch(&self, remote: &Remote, branch: &str, commits: &[ObjectId]) -> Result<ObjectId, GitError> {
+        if branch.contains([':', '*']) {
+            return Err(GitError::Target(format!("{branch:?} is not a branch name")));
+        }
+        self.offer_cached_tip().await?;
+        let git = self.git("fetch").config(&self.fetch_settings(remote));
+        let git = git.args(["--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+        let git = git.args(["--", &remote.url, &format!("+refs/heads/{branch}:refs/trusted")]);
+        let fetched = git.args(commits.iter().map(ObjectId::as_str)).bytes().await;
+        if let (Err(_), Some(cache)) = (&fetched, &self.cache) {
+            // The cache may be what is broken. Without a tip, the next try asks for everything.
+            let _ = fs::remove_file(cache.join(CACHED_TIP)).await;
+        }
+        fetched?;
+        let tip = self.git("rev-parse").args(["--verify", "refs/trusted"]).id().await?;
+        if let Some(cache) = &self.cache {
+            let mut file = tempfile::NamedTempFile::new_in(cache)?;
+            file.write_all(tip.as_str().as_bytes())?;
+            file.persist(cache.join(CACHED_TIP)).map_err(|error| error.error)?;
+        }
+        Ok(tip)
+    }
+
+    /// Tells the server of a commit that the cache holds, so that it sends only what differs.
+    async fn offer_cached_tip(&self) -> Result<(), GitError> {
+        let Some(cache) = &self.cache else { return Ok(()) };
+        let tip = fs::read_to_string(cache.join(CACHED_TIP)).await.ok().and_then(|tip| ObjectId::parse(&tip).ok());
+        if let Some(tip) = tip.filter(|_| !self.path().join("shallow").exists()) {
+            fs::write(self.path().join("refs/cached"), format!("{tip}\n")).await?;
+            fs::write(self.path().join("shallow"), format!("{tip}\n")).await?;
+        }
+        Ok(())
+    }
+
+    fn fetch_settings(&self, remote: &Remote) -> Vec<(&'static str, String)> {
+        let fixed = [
+            ("protocol.version", "2"),
+            ("protocol.allow", "never"),
+            ("protocol.https.allow", "always"),
+            ("protocol.http.allow", "always"),
+            // After a redirect git would send the token on to the new host.
+            ("http.followRedirects", "false"),
+            ("http.lowSpeedLimit", "100"),
+            ("http.lowSpeedTime", "60"),
+        ];
+        let mut settings: Vec<_> = fixed.into_iter().map(|(key, value)| (key, value.to_owned())).collect();
+        if self.cache.is_none() {
+            settings.extend([("core.fsync", "none".to_owned()), ("fetch.unpackLimit", "1".to_owned())]);
+        }
+        if let Some(token) = &remote.token {
+            let credentials = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()));
+            settings.push(("http.extraHeader", format!("Authorization: Basic {credentials}")));
+        }
+        settings
+    }
+}

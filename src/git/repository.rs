@@ -1,0 +1,135 @@
+//! A bare repository of our own, removed when it is dropped.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+use tokio::sync::{Mutex, OnceCell};
+
+use super::blobs::Blobs;
+use super::process::Git;
+use super::snapshot::Tree;
+use super::{GitError, Snapshot};
+use crate::diff::{Entry, Mode, ObjectId};
+use crate::limits::change::FILE_BYTES;
+
+/// git's own language drivers, which name the function that encloses a hunk.
+const DRIVERS: [(&str, &[&str]); 16] = [
+    ("bash", &["sh", "bash"]),
+    ("cpp", &["c", "h", "cc", "cpp", "cxx", "hh", "hpp"]),
+    ("csharp", &["cs"]),
+    ("css", &["css", "scss"]),
+    ("elixir", &["ex", "exs"]),
+    ("golang", &["go"]),
+    ("html", &["html"]),
+    ("java", &["java"]),
+    ("kotlin", &["kt", "kts"]),
+    ("markdown", &["md"]),
+    ("objc", &["m", "mm"]),
+    ("perl", &["pl", "pm"]),
+    ("php", &["php"]),
+    ("python", &["py", "pyi"]),
+    ("ruby", &["rb"]),
+    ("rust", &["rs"]),
+];
+
+pub struct Repository {
+    folder: TempDir,
+    /// A folder that outlives this repository and holds its objects.
+    pub(super) cache: Option<PathBuf>,
+    pub(super) blobs: Blobs,
+    trees: Mutex<HashMap<ObjectId, Arc<OnceCell<Arc<Tree>>>>>,
+}
+
+impl Repository {
+    pub async fn scratch() -> Result<Arc<Self>, GitError> {
+        Ok(Arc::new(Self::create("sha1", None)?))
+    }
+
+    /// Keeps its objects in `cache`. Refs and locks stay private, so jobs can fetch into one cache at once, and one
+    /// that is killed leaves no lock behind.
+    pub async fn cached(cache: &Path) -> Result<Arc<Self>, GitError> {
+        tokio::fs::create_dir_all(cache.join("objects")).await?;
+        Ok(Arc::new(Self::create("sha1", Some(std::path::absolute(cache)?))?))
+    }
+
+    /// Reads the objects of the user's repository, and writes only its own.
+    pub(super) fn borrowing(objects: &Path, object_format: &str) -> Result<Arc<Self>, GitError> {
+        let repository = Self::create(object_format, None)?;
+        fs::write(repository.path().join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+        Ok(Arc::new(repository))
+    }
+
+    /// Laid out by hand, because `git init` costs a process and copies the user's templates, hooks included.
+    fn create(object_format: &str, cache: Option<PathBuf>) -> Result<Self, GitError> {
+        let folder = tempfile::Builder::new().prefix("rolecall-").tempdir()?;
+        for inner in ["objects/info", "refs", "info"] {
+            fs::create_dir_all(folder.path().join(inner))?;
+        }
+        let config = format!(
+            "[core]\nrepositoryFormatVersion = 1\nbare = true\nbigFileThreshold = {FILE_BYTES}\nlooseCompression = 1\n\
+             [extensions]\nobjectFormat = {object_format}\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+        );
+        // Some releases of git read attributes from a tree even in a bare repository. This file outranks them.
+        let mut attributes = String::from("* !diff\n");
+        for (driver, extensions) in DRIVERS {
+            for extension in extensions {
+                let _ = writeln!(attributes, "*.{extension} diff={driver}");
+            }
+        }
+        fs::write(folder.path().join("HEAD"), "ref: refs/heads/unborn\n")?;
+        fs::write(folder.path().join("config"), config)?;
+        fs::write(folder.path().join("info/attributes"), attributes)?;
+        Ok(Self { folder, cache, blobs: Blobs::default(), trees: Mutex::default() })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub(super) fn git(&self, name: &'static str) -> Git {
+        let git = Git::isolated(name).current_dir(self.path()).env("GIT_DIR", self.path());
+        match &self.cache {
+            Some(cache) => git.env("GIT_OBJECT_DIRECTORY", cache.join("objects")),
+            None => git,
+        }
+    }
+
+    /// The files of a commit or a tree.
+    pub async fn snapshot(self: &Arc<Self>, id: &ObjectId) -> Result<Arc<Snapshot>, GitError> {
+        let listed = self.trees.lock().await.entry(id.clone()).or_default().clone();
+        let tree = listed.get_or_try_init(|| Tree::list(self, id)).await?;
+        Ok(Arc::new(Snapshot::new(self.clone(), id.clone(), tree.clone())))
+    }
+
+    /// The bytes of a file or the target of a symlink.
+    pub async fn read(&self, id: &ObjectId) -> Result<Vec<u8>, GitError> {
+        self.blobs.read(self, id).await
+    }
+
+    /// A tree of these files, which diffs like a commit.
+    pub async fn write_tree(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<ObjectId, GitError> {
+        let mut entries = Vec::new();
+        for (path, content) in files {
+            let id = self.git("hash-object").args(["-w", "--stdin"]).input(content.clone()).id().await?;
+            entries.push((path.as_bytes().to_vec(), Entry { mode: Mode::File, id }));
+        }
+        self.tree_of(entries).await
+    }
+
+    pub(super) async fn tree_of(&self, entries: Vec<(Vec<u8>, Entry)>) -> Result<ObjectId, GitError> {
+        let mut listing = Vec::new();
+        for (path, Entry { mode, id }) in entries {
+            listing.extend([format!("{} {id}\t", mode.octal()).as_bytes(), &path, b"\0"].concat());
+        }
+        let folder = tempfile::tempdir_in(self.path())?;
+        let git = |name| self.git(name).env("GIT_INDEX_FILE", folder.path().join("index"));
+        if !listing.is_empty() {
+            git("update-index").args(["-z", "--index-info"]).input(listing).bytes().await?;
+        }
+        git("write-tree").id().await
+    }
+}

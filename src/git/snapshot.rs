@@ -1,0 +1,96 @@
+//! The files of one commit or tree. Reads go by object id, so no path that a model names ever reaches the host.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::{GitError, Repository};
+use crate::contract::PathFilter;
+use crate::diff::{Entry, Mode, ObjectId, display_path, is_escaped};
+use crate::limits::change::TREE_FILES;
+
+pub struct Snapshot {
+    pub(super) repository: Arc<Repository>,
+    id: ObjectId,
+    tree: Arc<Tree>,
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    entries: BTreeMap<String, Entry>,
+    /// The real names of the few paths that had to be escaped.
+    escaped: BTreeMap<String, Vec<u8>>,
+}
+
+impl Tree {
+    pub async fn list(repository: &Repository, id: &ObjectId) -> Result<Arc<Self>, GitError> {
+        let (mut tree, mut listed) = (Self::default(), 0);
+        let git = repository.git("ls-tree").args(["-r", "-z", "--full-tree", id.as_str()]);
+        git.read(0, |record| {
+            listed += 1;
+            if listed > TREE_FILES {
+                return Err(GitError::TooManyFiles);
+            }
+            let malformed = || GitError::Failed { command: "ls-tree", message: "it printed a bad entry".into() };
+            let (name, entry) = parse_entry(record).ok_or_else(malformed)?;
+            let path = display_path(name);
+            if is_escaped(&path) {
+                tree.escaped.insert(path.clone(), name.to_vec());
+            }
+            tree.entries.insert(path, entry);
+            Ok(ControlFlow::Continue(0))
+        })
+        .await?;
+        Ok(Arc::new(tree))
+    }
+}
+
+/// `MODE TYPE ID\tNAME\0`
+fn parse_entry(record: &[u8]) -> Option<(&[u8], Entry)> {
+    let mut halves = record.strip_suffix(b"\0")?.splitn(2, |byte| *byte == b'\t');
+    let mut words = str::from_utf8(halves.next()?).ok()?.split(' ');
+    let entry = Entry { mode: Mode::parse(words.next()?.as_bytes())?, id: ObjectId::parse(words.nth(1)?).ok()? };
+    Some((halves.next()?, entry))
+}
+
+impl Snapshot {
+    pub(super) fn new(repository: Arc<Repository>, id: ObjectId, tree: Arc<Tree>) -> Self {
+        Self { repository, id, tree }
+    }
+
+    pub fn id(&self) -> &ObjectId {
+        &self.id
+    }
+
+    pub fn entry(&self, path: &str) -> Option<&Entry> {
+        self.tree.entries.get(path)
+    }
+
+    /// In order of path.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
+        self.tree.entries.iter().map(|(path, entry)| (path.as_str(), entry))
+    }
+
+    /// The files in `folder`, at any depth.
+    pub fn under(&self, folder: &str) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
+        let folder = folder.trim_end_matches('/');
+        // `0` is the character after `/`.
+        self.tree.entries.range(format!("{folder}/")..format!("{folder}0")).map(|(path, entry)| (path.as_str(), entry))
+    }
+
+    /// A file's bytes, or a symlink's target as text. A submodule has neither.
+    pub async fn read(&self, path: &str) -> Result<Option<Vec<u8>>, GitError> {
+        match self.entry(path) {
+            Some(entry) if entry.mode != Mode::Submodule => self.repository.read(&entry.id).await.map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// A tree of just the files that `paths` allows.
+    pub async fn subset(&self, paths: &PathFilter) -> Result<ObjectId, GitError> {
+        let entries = self.entries().filter(|(path, _)| paths.allows(path)).map(|(path, entry)| {
+            (self.tree.escaped.get(path).cloned().unwrap_or_else(|| path.as_bytes().to_vec()), entry.clone())
+        });
+        self.repository.tree_of(entries.collect()).await
+    }
+}
