@@ -5,6 +5,7 @@ pub mod github;
 pub mod mcp;
 pub mod model;
 pub mod persona;
+pub mod render;
 pub mod server;
 
 pub const KIB: usize = 1024;

@@ -1,1 +1,32 @@
-//! render
+//! Turns a report into what people and programs read. Every string in a report is untrusted, and this is the one
+//! place where it is made safe for where it goes.
+
+mod files;
+mod json;
+pub mod markdown;
+mod plain;
+mod sanitise;
+mod sarif;
+mod sections;
+pub mod terminal;
+mod wording;
+
+pub use files::files;
+pub use json::json;
+pub use plain::log_line;
+pub use sanitise::{SafeMarkdown, Sanitiser};
+pub use sarif::sarif;
+pub use wording::{duration, spending, status, verdict};
+
+use crate::report::Severity;
+
+/// Where a rendered report is going.
+#[derive(Clone, Copy)]
+pub struct Page<'a> {
+    pub sanitiser: &'a Sanitiser,
+    /// For permalinks. With one, the page is for a pull request.
+    pub repository_url: Option<&'a str>,
+    pub fail_on: Option<Severity>,
+    /// The URL of the whole report, for a page that has to be cut.
+    pub rest_at: Option<&'a str>,
+}

@@ -1,0 +1,18 @@
+//! Limits on what is shown and on the context that is gathered.
+
+use super::{KIB, MIB};
+
+/// Lists and quotes nested deeper than this are flattened to a line. No reader follows more, and writing them recurses.
+pub const MARKDOWN_DEPTH: usize = 8;
+
+/// A longer run of backticks in code is broken up. cmark-gfm counts a fence's length in one byte.
+pub const FENCE_BACKTICKS: usize = 64;
+
+/// Of each text in an inline comment, so that with escaping it stays within GitHub's 65,536 characters.
+pub const COMMENT_TEXT_BYTES: usize = 8 * KIB;
+
+/// An answer in a thread, which GitHub refuses past 65,536 characters.
+pub const ANSWER_BYTES: usize = 56 * KIB;
+
+/// A SARIF file handed in as evidence. GitHub's own code scanning takes 10 MB.
+pub const SARIF_BYTES: usize = 10 * MIB;

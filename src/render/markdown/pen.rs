@@ -1,0 +1,102 @@
+//! Writes single values of a report for one page.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::diff::{Side, is_escaped};
+use crate::render::{Page, SafeMarkdown, wording};
+use crate::report::{Citation, Finding, Report, Severity};
+use crate::text::shorten;
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// GitHub does not wrap a path, so a longer one would squeeze a table's descriptions into a sliver.
+const LINKED_PATH_BYTES: usize = 30;
+
+/// Prose may be this many times as long as a line.
+const LINES_IN_A_BLOCK: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Pen<'a> {
+    pub report: &'a Report,
+    pub page: &'a Page<'a>,
+    /// Each line of untrusted text is shortened to this, so that one long text cannot crowd out the others.
+    pub line_bytes: usize,
+}
+
+impl Pen<'_> {
+    pub fn inline(&self, text: &str) -> SafeMarkdown {
+        self.page.sanitiser.inline(&self.shortened(text, 1))
+    }
+
+    pub fn code(&self, text: &str) -> SafeMarkdown {
+        self.page.sanitiser.code(&self.shortened(text, 1))
+    }
+
+    pub fn block(&self, text: &str) -> SafeMarkdown {
+        self.page.sanitiser.block(&self.shortened(text, LINES_IN_A_BLOCK))
+    }
+
+    pub fn fenced(&self, text: &str, language: &str) -> SafeMarkdown {
+        self.page.sanitiser.fenced(&self.shortened(text, LINES_IN_A_BLOCK), language)
+    }
+
+    fn shortened(&self, text: &str, lines: usize) -> String {
+        clip(self.page, text, self.line_bytes.saturating_mul(lines))
+    }
+
+    /// The File and Lines cells of a finding.
+    pub fn place(&self, finding: &Finding) -> [String; 2] {
+        let path = finding.base_path.as_deref().filter(|_| finding.side == Side::Base).unwrap_or(&finding.path);
+        let lines = wording::lines(finding.start_line, finding.end_line);
+        let removed = if finding.side == Side::Base { " (removed)" } else { "" };
+        match self.permalink(path, finding.side, finding.start_line, finding.end_line) {
+            Some(url) => [self.code(&tail(&finding.path)).to_string(), format!("[{lines}]({url}){removed}")],
+            None => [self.code(&finding.path).to_string(), format!("{lines}{removed}")],
+        }
+    }
+
+    pub fn citation(&self, cited: &Citation) -> String {
+        let lines = wording::lines(cited.start_line, cited.end_line);
+        let removed = if cited.side == Side::Base { " (removed)" } else { "" };
+        match self.permalink(&cited.path, cited.side, cited.start_line, cited.end_line) {
+            Some(url) => format!("[{}]({url}){removed}", self.code(&format!("{}:{lines}", tail(&cited.path)))),
+            None => format!("{}{removed}", self.code(&format!("{}:{lines}", cited.path))),
+        }
+    }
+
+    fn permalink(&self, path: &str, side: Side, start: u32, end: u32) -> Option<String> {
+        let repository = self.page.repository_url.filter(|_| !is_escaped(path))?.trim_end_matches('/');
+        let commit = if side == Side::Head { &self.report.head } else { &self.report.base };
+        // GitHub shows these rendered, and without line numbers, unless told otherwise.
+        let rendered = [".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv"].iter().any(|end| path.ends_with(end));
+        let query = if rendered { "?plain=1" } else { "" };
+        let lines = if end > start { format!("L{start}-L{end}") } else { format!("L{start}") };
+        Some(format!("{repository}/blob/{commit}/{}{query}#{lines}", url_path(&self.page.sanitiser.redact(path))))
+    }
+}
+
+/// Redacts before it cuts, since half a secret is no longer recognised.
+pub fn clip(page: &Page<'_>, text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes { text.to_owned() } else { shorten(&page.sanitiser.redact(text), max_bytes).into_owned() }
+}
+
+pub fn url_path(path: &str) -> String {
+    utf8_percent_encode(path, IN_PATH).to_string()
+}
+
+/// The file's name with as many of its folders as fit.
+fn tail(path: &str) -> String {
+    let mut tails = path.match_indices('/').map(|(at, _)| &path[at..]);
+    match tails.clone().find(|tail| tail.len() <= LINKED_PATH_BYTES).or_else(|| tails.next_back()) {
+        Some(tail) if path.len() > LINKED_PATH_BYTES => format!("…{tail}"),
+        _ => path.to_owned(),
+    }
+}
+
+pub fn badge(severity: Severity) -> &'static str {
+    match severity {
+        Severity::High => "🔴\u{a0}HIGH",
+        Severity::Medium => "🟠\u{a0}MEDIUM",
+        Severity::Low => "🟡\u{a0}LOW",
+    }
+}

@@ -1,0 +1,98 @@
+//! The short pages: an inline comment, an answer, the list of personas and a plan.
+
+use super::layout::Rank;
+use super::pen::{badge, clip};
+use super::{fit, opening, persona};
+use crate::limits::render::{ANSWER_BYTES, COMMENT_TEXT_BYTES};
+use crate::persona::Persona;
+use crate::render::sanitise::{table_head, table_row};
+use crate::render::{Page, wording};
+use crate::report::{FileStatus, Finding, Outcome, Plan, Report};
+use crate::text::count;
+
+/// Of a persona's description, in the list of them.
+const DESCRIPTION_BYTES: usize = 200;
+
+/// The comment that opens a finding's thread.
+pub fn finding(finding: &Finding, page: &Page<'_>) -> String {
+    let sanitiser = page.sanitiser;
+    let roles = [&finding.role].into_iter().chain(finding.also.iter().map(|also| &also.role));
+    let roles: Vec<String> = roles.map(|role| sanitiser.inline(role).to_string()).collect();
+    let labels: String = wording::labels(finding).iter().map(|label| format!(" · *{label}*")).collect();
+    let mut parts = vec![
+        format!("**{}** · {}{labels}", badge(finding.severity), roles.join(", ")),
+        sanitiser.block(&clip(page, &finding.description, COMMENT_TEXT_BYTES)).to_string(),
+    ];
+    if let Some(replacement) = &finding.suggestion {
+        let applies = finding.suggestion_applies && replacement.len() <= COMMENT_TEXT_BYTES;
+        parts.push(match sanitiser.suggestion(replacement).filter(|_| applies) {
+            Some(suggestion) => format!("Suggested:\n\n{suggestion}"),
+            None => format!("Suggested:\n\n{}", sanitiser.fenced(&clip(page, replacement, COMMENT_TEXT_BYTES), "")),
+        });
+    }
+    parts.push(format!("*Wrong? Reply {}.*\n", sanitiser.code(&format!("/rolecall dismiss {} why", finding.id))));
+    parts.join("\n\n")
+}
+
+/// The reply to a question.
+pub fn answer(report: &Report, page: &Page<'_>) -> String {
+    fit(report, page, ANSWER_BYTES, |pen, layout| {
+        opening::advisory(pen, layout);
+        let outputs: Vec<_> = report.all_runs().filter_map(|run| run.output.as_ref()).collect();
+        if outputs.is_empty() || matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
+            let reason = report.all_runs().find_map(wording::setback).or_else(|| report.reason.clone());
+            let lead = if outputs.is_empty() { "There is no answer." } else { "This answer is incomplete." };
+            layout.paragraph(Rank::Verdict, format!("⚠️ **{lead}** {}", pen.inline(&reason.unwrap_or_default())));
+        }
+        for output in outputs {
+            persona::output(pen, output, layout);
+        }
+    })
+}
+
+pub fn roles(personas: &[&Persona], page: &Page<'_>) -> String {
+    let sanitiser = page.sanitiser;
+    let mut table = table_head(&["Persona", "Does", "Returns", "Tools", "From"]);
+    for (listed, persona) in personas.iter().enumerate() {
+        let tools: Vec<&str> = persona.contract.offered_tools().map(|tool| tool.name()).collect();
+        let row = table_row([
+            sanitiser.code(&persona.id).as_str(),
+            sanitiser.inline(&clip(page, &persona.description, DESCRIPTION_BYTES)).as_str(),
+            sanitiser.inline(&persona.contract.output.to_string()).as_str(),
+            &if tools.is_empty() { "none".to_owned() } else { tools.join(", ") },
+            sanitiser.code(&persona.source).as_str(),
+        ]);
+        if table.len() + row.len() > ANSWER_BYTES {
+            table += &format!("\n*… and {} more, which `rolecall roles` lists.*\n", personas.len() - listed);
+            break;
+        }
+        table += &row;
+    }
+    table + "\nRun one with `/rolecall NAME`.\n"
+}
+
+/// What `--dry-run` would do.
+pub fn plan(plan: &Plan, page: &Page<'_>) -> String {
+    let sanitiser = page.sanitiser;
+    let reviewed = plan.files.iter().filter(|file| file.status == FileStatus::Reviewed).count();
+    let mut text = format!("## Dry run: {} to review with {}\n\n", count(reviewed, "file"), sanitiser.code(&plan.model));
+    text += &table_head(&["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"]);
+    for run in plan.runs.iter().filter(|run| run.reason.is_none()) {
+        let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(wording::quantity);
+        let cells = [sanitiser.inline(&run.role).to_string()].into_iter().chain(numbers);
+        text += &table_row(cells.chain([wording::price(run.usd)]));
+    }
+    text += &format!("\n{}\n\n", wording::estimate(plan));
+    for run in &plan.runs {
+        if let Some(reason) = &run.reason {
+            text += &format!("- {} would not run: {}\n", sanitiser.code(&run.role), sanitiser.inline(reason));
+        }
+    }
+    for note in &plan.notes {
+        text += &format!("- {}\n", sanitiser.inline(note));
+    }
+    for file in &plan.files {
+        text += &format!("- {} {}\n", sanitiser.code(&file.path), sanitiser.inline(&wording::fate(file)));
+    }
+    text
+}

@@ -1,0 +1,54 @@
+//! Untrusted text for terminals and logs.
+
+/// Invisible, and enough to keep a program from recognising the characters on either side as one token.
+pub const WORD_JOINER: char = '\u{2060}';
+
+/// Whether a character can move a cursor, reorder what is shown, or carry hidden text.
+pub fn is_deceptive(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(character, '\u{e0000}'..='\u{e007f}')
+}
+
+/// `text` with its lines and tabs, and U+FFFD for every other character that would act instead of show.
+pub fn visible(text: &str) -> String {
+    let shown = |character| match character {
+        '\n' | '\t' => character,
+        '\r' => '\n',
+        _ if is_deceptive(character) => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+/// Breaks workflow commands. The Actions runner obeys `##[` anywhere in a line, and `::` after any indentation.
+pub fn without_workflow_commands(text: &str) -> String {
+    let defuse = |line: &str| {
+        let line = line.replace("##[", &format!("##{WORD_JOINER}["));
+        if line.trim_start().starts_with("::") { line.replacen("::", &format!(":{WORD_JOINER}:"), 1) } else { line }
+    };
+    text.split_inclusive('\n').map(defuse).collect()
+}
+
+/// One line with no control characters, which cannot form a workflow command.
+pub fn log_line(text: &str) -> String {
+    without_workflow_commands(&visible(text).replace(['\n', '\t'], " "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_line_cannot_hold_a_workflow_command_or_an_escape_sequence() {
+        let line = log_line("  ::add-mask::a\r\n::error::b ###[group] \x1b[2J\u{9b}\u{202e}");
+        assert!(!line.trim_start().starts_with("::"));
+        assert!(!line.contains("##["));
+        assert!(!line.chars().any(is_deceptive));
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        assert_eq!(log_line("std::fs in café/文件.rs"), "std::fs in café/文件.rs");
+    }
+}

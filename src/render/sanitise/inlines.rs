@@ -1,0 +1,213 @@
+//! Writes the text under a node. The walk is a loop, so no depth of nesting can exhaust the stack.
+
+use comrak::arena_tree::NodeEdge;
+use comrak::nodes::{Node, NodeValue};
+
+use super::Sanitiser;
+use crate::render::plain::{WORD_JOINER, visible};
+
+enum Piece {
+    Text(String),
+    Code(String),
+    /// Opens or closes emphasis.
+    Mark(&'static str),
+}
+
+/// Everything under `node`, blocks included, on one line.
+pub fn one_line(node: Node<'_>, sanitiser: &Sanitiser) -> String {
+    write(node, sanitiser, " ")
+}
+
+/// A paragraph with its line breaks.
+pub fn lines(node: Node<'_>, sanitiser: &Sanitiser) -> String {
+    write(node, sanitiser, "\n")
+}
+
+fn write(node: Node<'_>, sanitiser: &Sanitiser, line_break: &str) -> String {
+    let mut written = String::new();
+    for piece in disarm(collect(node), sanitiser, line_break) {
+        match piece {
+            Piece::Text(text) => escape(&text, &mut written),
+            Piece::Code(code) => written.push_str(sanitiser.code(&code).as_str()),
+            Piece::Mark(mark) => written.push_str(mark),
+        }
+    }
+    written.trim_end().to_owned()
+}
+
+fn collect(root: Node<'_>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut emphasis: Option<Node<'_>> = None;
+    for edge in root.traverse() {
+        let (node, entering) = match edge {
+            NodeEdge::Start(node) => (node, true),
+            NodeEdge::End(node) => (node, false),
+        };
+        let value = &node.data.borrow().value;
+        if let Some(mark) = mark_of(value) {
+            // Emphasis inside emphasis is left out: a run of marks can read as a rule or a fence.
+            if entering && emphasis.is_none() {
+                emphasis = Some(node);
+                pieces.push(Piece::Mark(mark));
+            } else if !entering && emphasis.take_if(|opener| opener.same_node(node)).is_some() {
+                close(&mut pieces, mark);
+            }
+            continue;
+        }
+        let piece = match (value, entering) {
+            (NodeValue::Text(text), true) => Piece::Text(text.to_string()),
+            (NodeValue::Code(code), true) => Piece::Code(code.literal.clone()),
+            (NodeValue::CodeBlock(code), true) => Piece::Code(code.literal.trim().to_owned()),
+            // What parses as a tag is mostly prose such as `Vec<String>`, so it is shown.
+            (NodeValue::HtmlInline(html), true) => Piece::Text(without_comments(html)),
+            (NodeValue::HtmlBlock(html), true) => Piece::Text(without_comments(&html.literal)),
+            (NodeValue::SoftBreak | NodeValue::LineBreak, true) => Piece::Text("\n".into()),
+            (NodeValue::Link(link), false) if !link.url.is_empty() && !shows_its_target(node, &link.url) => {
+                push(&mut pieces, Piece::Text(" (".into()));
+                push(&mut pieces, Piece::Code(link.url.clone()));
+                Piece::Text(")".into())
+            }
+            (block, false) if block.block() || matches!(block, NodeValue::TableCell) => Piece::Text("\n".into()),
+            _ => continue,
+        };
+        push(&mut pieces, piece);
+    }
+    pieces
+}
+
+fn mark_of(value: &NodeValue) -> Option<&'static str> {
+    match value {
+        NodeValue::Emph(_) => Some("*"),
+        NodeValue::Strong(_) => Some("**"),
+        NodeValue::Strikethrough(_) => Some("~~"),
+        _ => None,
+    }
+}
+
+/// Closes emphasis, or takes it back if it holds nothing.
+fn close(pieces: &mut Vec<Piece>, mark: &'static str) {
+    pieces.pop_if(|piece| matches!(piece, Piece::Text(text) if text.trim().is_empty()));
+    if pieces.pop_if(|piece| matches!(piece, Piece::Mark(_))).is_none() {
+        pieces.push(Piece::Mark(mark));
+    }
+}
+
+fn shows_its_target(link: Node<'_>, url: &str) -> bool {
+    link.first_child().is_some_and(|child| child.data.borrow().value.text().is_some_and(|text| url.ends_with(text)))
+}
+
+fn without_comments(html: &str) -> String {
+    let mut parts = html.split("<!--");
+    let before = parts.next().unwrap_or_default();
+    [before].into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1))).collect()
+}
+
+/// Joins neighbours of one kind. Text is judged whole, and two code spans in a row would share their backticks.
+fn push(pieces: &mut Vec<Piece>, piece: Piece) {
+    match (pieces.last_mut(), piece) {
+        (_, Piece::Text(empty) | Piece::Code(empty)) if empty.is_empty() => {}
+        (Some(Piece::Text(last)), Piece::Text(next)) | (Some(Piece::Code(last)), Piece::Code(next)) => {
+            last.push_str(&next);
+        }
+        (_, piece) => pieces.push(piece),
+    }
+}
+
+/// Moves each word that GitHub or a bot would act on into a code span. Escaping is no use: GitHub finds mentions and
+/// references in the rendered text.
+fn disarm(pieces: Vec<Piece>, sanitiser: &Sanitiser, line_break: &str) -> Vec<Piece> {
+    let mut safe = Vec::new();
+    for piece in pieces {
+        let Piece::Text(text) = piece else {
+            push(&mut safe, piece);
+            continue;
+        };
+        let text = visible(&sanitiser.redact(&text));
+        for token in text.split_inclusive(char::is_whitespace) {
+            let word = token.trim_end();
+            let starts_line = match safe.last() {
+                Some(Piece::Text(before)) => before.ends_with('\n'),
+                last => last.is_none(),
+            };
+            if is_live(word) || (starts_line && is_command(word)) {
+                let inner = word.trim_start_matches(['(', '"', '\'']);
+                let core = inner.trim_end_matches([')', '"', '\'', '.', ',', ';', ':', '!', '?']);
+                push(&mut safe, Piece::Text(word[..word.len() - inner.len()].to_owned()));
+                // Some bots look for their name anywhere in a comment's source.
+                push(&mut safe, Piece::Code(core.replace('@', &format!("@{WORD_JOINER}"))));
+                push(&mut safe, Piece::Text(inner[core.len()..].to_owned()));
+            } else {
+                push(&mut safe, Piece::Text(word.to_owned()));
+            }
+            let gap = match &token[word.len()..] {
+                _ if word.is_empty() && starts_line => "",
+                "" => "",
+                "\n" => line_break,
+                _ => " ",
+            };
+            push(&mut safe, Piece::Text(gap.to_owned()));
+        }
+    }
+    safe
+}
+
+/// Whether GitHub would make a mention, a cross-reference or a link of this word.
+pub fn is_live(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    let followed = |sign: &str, by: fn(char) -> bool| word.split(sign).skip(1).any(|rest| rest.starts_with(by));
+    followed("@", |next| next.is_alphanumeric() || matches!(next, '_' | '-'))
+        || followed("#", |next| next.is_ascii_digit())
+        || followed("gh-", |next| next.is_ascii_digit())
+        || followed("www.", |_| true)
+        || word.contains("://")
+}
+
+pub fn is_command(line: &str) -> bool {
+    line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+}
+
+/// Escapes no more than it must, since people also read a comment's source in their mail.
+fn escape(text: &str, written: &mut String) {
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let (previous, next) = (written.chars().next_back().unwrap_or('\n'), characters.peek().copied());
+        let starts_line = previous == '\n';
+        let escaped = match character {
+            ' ' | '\n' if starts_line => continue,
+            ' ' if previous == ' ' => continue,
+            '<' => {
+                written.push_str("&lt;");
+                continue;
+            }
+            '\\' | '`' | '*' | '~' | '$' => true,
+            '_' => !(previous.is_alphanumeric() && next.is_some_and(char::is_alphanumeric)),
+            '&' => next.is_none_or(|next| next == '#' || next.is_ascii_alphabetic()),
+            '(' => previous == ']',
+            '[' => !previous.is_alphanumeric(),
+            '#' | '>' | '-' | '+' | '=' | ':' | '|' => starts_line,
+            '.' | ')' if previous.is_ascii_digit() && next.is_none_or(char::is_whitespace) => {
+                let before_number = written.trim_end_matches(|digit: char| digit.is_ascii_digit());
+                before_number.is_empty() || before_number.ends_with('\n')
+            }
+            _ => false,
+        };
+        if escaped {
+            written.push('\\');
+        }
+        written.push(character);
+    }
+}
+
+pub fn code_span(code: &str) -> String {
+    let code = code.replace(['\n', '\t'], " ");
+    // Parsers give up on a span whose delimiter is very long, and then read its content as Markdown.
+    let code = code.replace("````", &format!("```{WORD_JOINER}`{WORD_JOINER}"));
+    let code = if code.is_empty() { " " } else { &code };
+    let ticks = "`".repeat(longest_backtick_run(code) + 1);
+    let pad = if code.starts_with('`') || code.ends_with('`') { " " } else { "" };
+    format!("{ticks}{pad}{code}{pad}{ticks}")
+}
+
+pub fn longest_backtick_run(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}

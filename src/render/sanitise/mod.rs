@@ -1,0 +1,146 @@
+//! The one way from untrusted text to Markdown.
+//!
+//! Text is parsed, and new Markdown is written from the parts of the tree that do nothing but show. The result is
+//! parsed again, and should anything in it still act, the text is shown as code instead.
+
+mod blocks;
+mod inlines;
+mod secrets;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use comrak::nodes::{Node, NodeValue};
+use comrak::{Arena, Options, parse_document};
+use secrecy::SecretString;
+
+use self::secrets::Secrets;
+use super::plain::{WORD_JOINER, visible, without_workflow_commands};
+
+/// Markdown that loads nothing, links nowhere, notifies nobody and leaves nothing open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SafeMarkdown(String);
+
+impl SafeMarkdown {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for SafeMarkdown {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Sanitiser {
+    secrets: Secrets,
+}
+
+impl Sanitiser {
+    pub fn new(secrets: Vec<SecretString>) -> Self {
+        Self { secrets: Secrets::new(&secrets) }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact(text)
+    }
+
+    /// Markdown with its paragraphs, lists, tables and code. It needs a blank line on either side.
+    pub fn block(&self, text: &str) -> SafeMarkdown {
+        self.rewrite(text, blocks::write, |shown| self.fenced(shown, ""))
+    }
+
+    /// Markdown as one line. In a table it goes through [`table_row`].
+    pub fn inline(&self, text: &str) -> SafeMarkdown {
+        self.rewrite(text, inlines::one_line, |shown| self.code(shown))
+    }
+
+    /// A path, a name or a line of code, as a code span.
+    pub fn code(&self, text: &str) -> SafeMarkdown {
+        SafeMarkdown(inlines::code_span(&self.literal(text)))
+    }
+
+    /// Lines of code, as a fenced block.
+    pub fn fenced(&self, text: &str, language: &str) -> SafeMarkdown {
+        SafeMarkdown(blocks::fence(&self.literal(text), blocks::harmless_language(language)))
+    }
+
+    /// A replacement that one click commits. There is none if making it safe would change it.
+    pub fn suggestion(&self, text: &str) -> Option<SafeMarkdown> {
+        (self.literal(text) == text).then(|| SafeMarkdown(blocks::fence(text, "suggestion")))
+    }
+
+    /// Text for where no Markdown is parsed. Programs look for their markers in a comment's source, code included.
+    fn literal(&self, text: &str) -> String {
+        without_workflow_commands(&visible(&self.redact(text))).replace("<!--", &format!("<!{WORD_JOINER}--"))
+    }
+
+    fn rewrite(
+        &self,
+        text: &str,
+        write: fn(Node<'_>, &Self) -> String,
+        as_code: impl Fn(&str) -> SafeMarkdown,
+    ) -> SafeMarkdown {
+        let arena = Arena::new();
+        let written = write(parse_document(&arena, &visible(&self.redact(text)), &options(false)), self);
+        let written = without_workflow_commands(&written);
+        let result = parse_document(&arena, &written, &options(true));
+        // Emphasis in the middle of a secret hides it from redaction, but not from the reader.
+        let shown = shown_text(result);
+        if result.descendants().any(acts) || self.redact(&shown) != shown {
+            return as_code(&shown);
+        }
+        SafeMarkdown(written)
+    }
+}
+
+/// One row of a table. A pipe ends a cell even inside a code span.
+pub fn table_row(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    // Parsers disagree on whether `\\|` ends a cell, so it is never written.
+    let escape = |cell: &str| cell.replace("\\|", &format!("\\{WORD_JOINER}|")).replace('|', "\\|");
+    let cells: Vec<String> = cells.into_iter().map(|cell| escape(cell.as_ref())).collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
+/// The row of titles and the rule under it.
+pub fn table_head(titles: &[impl AsRef<str>]) -> String {
+    table_row(titles) + &table_row(titles.iter().map(|_| "---"))
+}
+
+/// GitHub's dialect. On the way in a bare URL is text like any other; on the way out it would be a link.
+fn options(autolink: bool) -> Options<'static> {
+    let mut options = Options::default();
+    options.extension.table = true;
+    options.extension.strikethrough = true;
+    options.extension.tasklist = true;
+    options.extension.autolink = autolink;
+    options
+}
+
+fn acts(node: Node<'_>) -> bool {
+    match &node.data.borrow().value {
+        NodeValue::Link(_) | NodeValue::Image(_) | NodeValue::HtmlBlock(_) | NodeValue::HtmlInline(_) => true,
+        NodeValue::Text(text) => text.split_whitespace().any(inlines::is_live),
+        NodeValue::CodeBlock(code) => blocks::harmless_language(&code.info) != code.info,
+        _ => false,
+    }
+}
+
+fn shown_text(root: Node<'_>) -> String {
+    let mut shown = String::new();
+    for node in root.descendants() {
+        match &node.data.borrow().value {
+            NodeValue::Text(text) => shown.push_str(text),
+            NodeValue::Code(code) => shown.push_str(&code.literal),
+            NodeValue::CodeBlock(code) => shown.extend(["\n", &code.literal]),
+            NodeValue::SoftBreak | NodeValue::LineBreak | NodeValue::Paragraph | NodeValue::TableCell => {
+                shown.push('\n');
+            }
+            _ => {}
+        }
+    }
+    shown.trim().to_owned()
+}

@@ -1,0 +1,59 @@
+//! Redaction: a backstop, since no tool can read a secret in the first place.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use secrecy::{ExposeSecret, SecretString};
+
+/// Anything shorter is a placeholder such as `ollama`, and hiding it would garble ordinary words.
+const SHORTEST_SECRET: usize = 8;
+/// Any stretch of a secret this long is hidden, so trimming a key does not get it through.
+const STRETCH: usize = 16;
+
+/// An App's installation tokens are minted while it runs, so they are known by their shape.
+static GITHUB_TOKEN: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new("gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9_]{50,}").ok());
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    stretches: HashSet<Vec<u8>>,
+    short: Vec<SecretString>,
+}
+
+impl Secrets {
+    pub fn new(secrets: &[SecretString]) -> Self {
+        let mut known = Self::default();
+        for secret in secrets.iter().map(|secret| secret.expose_secret().trim()) {
+            known.stretches.extend(secret.as_bytes().windows(STRETCH).map(<[u8]>::to_vec));
+            if (SHORTEST_SECRET..STRETCH).contains(&secret.len()) {
+                known.short.push(secret.into());
+            }
+        }
+        known
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        let mut found = self.find(text);
+        found.sort_by_key(|range| range.start);
+        let mut redacted = String::with_capacity(text.len());
+        let mut done = 0;
+        for range in found {
+            let start = text.floor_char_boundary(range.start);
+            if start > done || redacted.is_empty() {
+                redacted.extend([&text[done..start], "[redacted]"]);
+            }
+            done = done.max(text.ceil_char_boundary(range.end));
+        }
+        redacted + &text[done..]
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let windows = text.as_bytes().windows(STRETCH).enumerate();
+        let long = windows.filter(|(_, window)| self.stretches.contains(*window)).map(|(at, _)| at..at + STRETCH);
+        let short = self.short.iter().flat_map(|secret| text.match_indices(secret.expose_secret()));
+        let tokens = GITHUB_TOKEN.iter().flat_map(|token| token.find_iter(text)).map(|found| found.range());
+        long.chain(short.map(|(at, secret)| at..at + secret.len())).chain(tokens).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::markdown::url_path;
+use super::{Sanitiser, log_line, verdict};
+use crate::diff::Side;
+use crate::report::{CheckStatus, FileStatus, Finding, Outcome, Output, Report, Severity};
+
+pub fn sarif(report: &Report, sanitiser: &Sanitiser) -> String {
+    let results: Vec<Value> =
+        report.findings.iter().map(finding).chain(failed_checks(report)).collect();
+    // A rule is a persona: it is the standard that the code was held to.
+    let roles: BTreeSet<&str> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
+    let rule = |role| json!({"id": role, "shortDescription": {"text": format!("Reported by the {role} persona")}});
+    let finished = !matches!(report.outcome, Outcome::Partial | Outcome::Failed);
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "rolecall",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": roles.into_iter().map(rule).collect::<Value>(),
+            }},
+            "invocations": [{"executionSuccessful": finished, "toolExecutionNotifications": gaps(report)}],
+            "results": results,
+            "properties": {
+                "outcome": report.outcome,
+                "verdict": verdict(report),
+                "advisory": report.advisory,
+                "model": report.model,
+            },
+        }],
+    });
+    super::json(&log, sanitiser)
+}
+
+fn finding(finding: &Finding) -> Value {
+    let place = Place { path: &finding.path, side: finding.side, start: finding.start_line, end: finding.end_line };
+    let mut result = result(&finding.role, finding.severity, &finding.description, &place);
+    result["partialFingerprints"] = json!({"rolecall/v1": finding.id});
+    result["properties"] =
+        json!({"severity": finding.severity, "origin": finding.origin, "verification": finding.verification});
+    result
+}
+
+fn failed_checks(report: &Report) -> impl Iterator<Item = Value> {
+    report.all_runs().flat_map(|run| {
+        let items = if let Some(Output::Checklist { items }) = &run.output { items.as_slice() } else { &[] };
+        items.iter().filter(|item| item.status == CheckStatus::Fail).filter_map(|item| {
+            let cited = item.evidence.as_ref()?;
+            let place = Place { path: &cited.path, side: cited.side, start: cited.start_line, end: cited.end_line };
+            Some(result(&run.role, Severity::Medium, &format!("Failed check: {}", item.check), &place))
+        })
+    })
+}
+
+struct Place<'a> {
+    path: &'a str,
+    side: Side,
+    start: u32,
+    end: u32,
+}
+
+fn result(role: &str, severity: Severity, text: &str, place: &Place<'_>) -> Value {
+    let level = match severity {
+        Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low => "note",
+    };
+    // SARIF speaks of the head alone, where removed lines have no number, so those are pinned to the top of the file.
+    let (start, end, text) = match place.side {
+        Side::Head => (place.start.max(1), place.end.max(1), text.to_owned()),
+        Side::Base => (1, 1, format!("{text} (removed lines {})", super::wording::lines(place.start, place.end))),
+    };
+    json!({
+        "ruleId": role,
+        "level": level,
+        "message": message(&text),
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": url_path(place.path), "uriBaseId": "%SRCROOT%"},
+            "region": {"startLine": start, "endLine": end},
+        }}],
+    })
+}
+
+/// What has no place in the code. Code scanning refuses a whole file over one result without a location.
+fn gaps(report: &Report) -> Value {
+    let runs = report.all_runs().filter(|run| run.status.is_unfinished());
+    let runs = runs.map(|run| format!("{} did not finish: {}", run.role, run.reason.as_deref().unwrap_or("unknown")));
+    let files = report.files_with(FileStatus::Unreviewed).map(|file| format!("{} was not reviewed", file.path));
+    let unlocated = report.unlocated.iter().map(|lost| format!("Unlocated, in {}: {}", lost.path, lost.description));
+    runs.chain(files).chain(unlocated).map(|text| json!({"level": "warning", "message": message(&text)})).collect()
+}
+
+/// Even SARIF's plain text has links, written `[text](target)`.
+fn message(text: &str) -> Value {
+    json!({"text": log_line(text).replace("](", "] (")})
+}

@@ -1,0 +1,141 @@
+//! The report for a terminal. It ends with the verdict, because the end is what stays on the screen.
+
+mod persona;
+mod screen;
+
+use anstyle::Style;
+
+use self::screen::{BLUE, BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
+use super::sections::sections;
+use super::{Sanitiser, wording};
+use crate::report::{Closed, FileStatus, Outcome, Plan, Report, Severity};
+use crate::text::count;
+
+/// A longer list is counted instead; `report.md` has all of it.
+const LISTED: usize = 12;
+
+pub fn report(report: &Report, sanitiser: &Sanitiser, width: usize) -> String {
+    let mut screen = Screen::new(sanitiser, width);
+    let range = format!(" {}..{} with {}", report.base.short(), report.head.short(), report.model);
+    screen.line(0, &[(BOLD, "rolecall"), (DIM, &range)]);
+    if report.advisory {
+        screen.prose(0, YELLOW, &format!("{} {}", report.model, wording::ADVISORY));
+    }
+    for note in &report.notes {
+        screen.item(0, (CYAN, "note: "), PLAIN, note);
+    }
+    for section in sections(report) {
+        persona::write(report, &section, &mut screen);
+    }
+    contract_changes(report, &mut screen);
+    closed("Fixed", &report.fixed, &mut screen);
+    closed("Dismissed", &report.dismissed, &mut screen);
+    result(report, &mut screen);
+    screen.finish()
+}
+
+fn contract_changes(report: &Report, screen: &mut Screen<'_>) {
+    if !report.contract_changes.is_empty() {
+        screen.heading("Changes to personas and config");
+    }
+    for change in &report.contract_changes {
+        screen.line(2, &[(CYAN, &change.path)]);
+        let kinds =
+            [(RED, "would not load: ", &change.errors), (YELLOW, "widens: ", &change.widens), (DIM, "note: ", &change.notes)];
+        for (style, label, points) in kinds {
+            points.iter().for_each(|point| screen.item(4, (style, label), PLAIN, point));
+        }
+    }
+}
+
+fn closed(title: &str, findings: &[Closed], screen: &mut Screen<'_>) {
+    if !findings.is_empty() {
+        screen.heading(title);
+    }
+    for Closed { finding, reason, by } in findings {
+        let by = by.as_ref().map(|login| format!("  by {login}")).unwrap_or_default();
+        screen.line(2, &[(DIM, &finding.id), (CYAN, &format!("  {}", finding.path)), (PLAIN, &by)]);
+        screen.prose(4, PLAIN, reason.as_ref().unwrap_or(&finding.description));
+    }
+}
+
+fn result(report: &Report, screen: &mut Screen<'_>) {
+    screen.heading("Result");
+    for (status, mark) in [(FileStatus::Skipped, (DIM, "skipped  ")), (FileStatus::Unreviewed, (YELLOW, "not reviewed  "))] {
+        let files = report.files_with(status).map(|file| match &file.reason {
+            Some(reason) => format!("{}: {reason}", file.path),
+            None => file.path.clone(),
+        });
+        list(screen, mark, files.collect());
+    }
+    screen.prose(2, DIM, &wording::dropped(report).unwrap_or_default());
+    screen.gap();
+    let (style, sign) = sign(report);
+    screen.item(2, (style, sign), style, &wording::verdict(report));
+    if matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
+        screen.prose(4, PLAIN, report.reason.as_deref().unwrap_or_default());
+    }
+    if let Some(since) = &report.since {
+        screen.prose(4, PLAIN, &format!("Since {}: {}", since.short(), wording::movement(report)));
+    }
+    if !report.files.is_empty() {
+        screen.prose(4, DIM, &wording::coverage(report));
+    }
+    if report.usage.calls > 0 {
+        screen.prose(4, DIM, &format!("{}, {}", wording::spending(&report.usage), wording::duration(report.usage.seconds)));
+    }
+}
+
+fn sign(report: &Report) -> (Style, &'static str) {
+    match report.outcome {
+        Outcome::Failed => (RED, "✗ "),
+        Outcome::Partial => (YELLOW, "! "),
+        Outcome::Skipped => (BOLD, "- "),
+        _ if !report.pending.is_empty() => (YELLOW, "! "),
+        _ if report.gates(Severity::High) => (RED, "● "),
+        _ if report.gates(Severity::Medium) => (YELLOW, "● "),
+        Outcome::Clean if !report.advisory && report.unlocated.is_empty() => (GREEN, "✓ "),
+        Outcome::Findings | Outcome::Clean => (BLUE, "● "),
+    }
+}
+
+fn list(screen: &mut Screen<'_>, mark: (Style, &str), items: Vec<String>) {
+    for item in items.iter().take(LISTED) {
+        screen.item(2, mark, PLAIN, item);
+    }
+    if items.len() > LISTED {
+        screen.item(2, mark, DIM, &format!("… and {} more", items.len() - LISTED));
+    }
+}
+
+/// What `--dry-run` would do.
+pub fn plan(plan: &Plan, width: usize) -> String {
+    let sanitiser = Sanitiser::default();
+    let mut screen = Screen::new(&sanitiser, width);
+    screen.line(0, &[(BOLD, "rolecall"), (DIM, &format!(" dry run with {}", plan.model))]);
+    for note in &plan.notes {
+        screen.item(0, (CYAN, "note: "), PLAIN, note);
+    }
+    screen.heading(&count(plan.files.len(), "file"));
+    for file in &plan.files {
+        match file.status {
+            FileStatus::Reviewed => screen.line(2, &[(PLAIN, &file.path)]),
+            _ => screen.prose(2, DIM, &format!("{} {}", file.path, wording::fate(file))),
+        }
+    }
+    screen.heading("Personas");
+    let rows = plan.runs.iter().filter(|run| run.reason.is_none()).map(|run| {
+        let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(wording::quantity);
+        [run.role.clone()].into_iter().chain(numbers).chain([wording::price(run.usd)]).collect()
+    });
+    let columns = ["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"].map(str::to_owned);
+    screen.table(2, &columns, &rows.collect::<Vec<_>>());
+    for run in &plan.runs {
+        if let Some(reason) = &run.reason {
+            screen.prose(2, DIM, &format!("{} would not run: {reason}", run.role));
+        }
+    }
+    screen.gap();
+    screen.prose(2, PLAIN, &wording::estimate(plan));
+    screen.finish()
+}
