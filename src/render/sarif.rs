@@ -10,8 +10,7 @@ use crate::diff::Side;
 use crate::report::{CheckStatus, FileStatus, Finding, Outcome, Output, Report, Severity};
 
 pub fn sarif(report: &Report, sanitiser: &Sanitiser) -> String {
-    let results: Vec<Value> =
-        report.findings.iter().map(finding).chain(failed_checks(report)).collect();
+    let results: Vec<Value> = report.findings.iter().map(finding).chain(failed_checks(report)).collect();
     // A rule is a persona: it is the standard that the code was held to.
     let roles: BTreeSet<&str> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
     let rule = |role| json!({"id": role, "shortDescription": {"text": format!("Reported by the {role} persona")}});

@@ -25,7 +25,8 @@ impl Section<'_> {
     }
 
     fn finished_looking(&self) -> bool {
-        self.run.is_some_and(|run| run.status == RunStatus::Done) && matches!(self.output(), Some(Output::Findings { .. }))
+        self.run.is_some_and(|run| run.status == RunStatus::Done)
+            && matches!(self.output(), Some(Output::Findings { .. }))
     }
 
     /// Whether it looked for findings to the end and has nothing else to say.

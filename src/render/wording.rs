@@ -1,7 +1,10 @@
 //! The sentences that every format shares, as plain text.
 
 use super::log_line;
-use crate::report::{CheckItem, CheckStatus, FileCoverage, FileStatus, Finding, Origin, Outcome, Output, Plan, Report, Run, RunStatus, Severity, Usage, Verification};
+use crate::report::{
+    CheckItem, CheckStatus, FileCoverage, FileStatus, Finding, Origin, Outcome, Output, Plan, Report, Run, RunStatus,
+    Severity, Usage, Verification,
+};
 use crate::text::{count, shorten};
 
 /// The result in one line. Unfinished work is said first, so it cannot be taken for a pass.
@@ -53,7 +56,8 @@ fn nothing_open(report: &Report) -> String {
         let open = if report.dismissed.is_empty() && report.fixed.is_empty() { "" } else { "open " };
         return format!("No {open}findings in {}", count(report.files_with(FileStatus::Reviewed).count(), "file"));
     }
-    let done: Vec<&str> = report.runs.iter().filter(|run| run.status == RunStatus::Done).map(|run| &*run.role).collect();
+    let done: Vec<&str> =
+        report.runs.iter().filter(|run| run.status == RunStatus::Done).map(|run| &*run.role).collect();
     if done.is_empty() { "Nothing is open".to_owned() } else { format!("Done: {}", names(&done)) }
 }
 
@@ -69,7 +73,8 @@ fn some(number: usize, noun: &str) -> Option<String> {
     (number > 0).then(|| count(number, noun))
 }
 
-pub const ADVISORY: &str = "is a small local model. It misses bugs and raises false alarms, so this review is advisory.";
+pub const ADVISORY: &str =
+    "is a small local model. It misses bugs and raises false alarms, so this review is advisory.";
 pub const CONDENSED: &str = "The change is too large to show whole, so this is based on a condensed view of it.";
 pub const UNLOCATED: &str = "The code that these quote was not found, so they have no place and may be mistaken.";
 

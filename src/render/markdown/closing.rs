@@ -33,7 +33,12 @@ fn dismissed(pen: Pen<'_>, layout: &mut Layout) {
     let rows = dismissed.iter().map(|Closed { finding, reason, by }| {
         let by = by.as_ref().map(|login| format!(" by {}", pen.code(login))).unwrap_or_default();
         let reason = reason.as_ref().map(|reason| format!(": {}", pen.inline(reason))).unwrap_or_default();
-        format!("- {} {} in {}, dismissed{by}{reason}\n", pen.code(&finding.id), finding.severity, pen.code(&finding.path))
+        format!(
+            "- {} {} in {}, dismissed{by}{reason}\n",
+            pen.code(&finding.id),
+            finding.severity,
+            pen.code(&finding.path)
+        )
     });
     layout.add(Part::under("### Dismissed\n\n").rows(Rank::Body, rows));
     let rules = dismissed.iter().filter_map(|closed| {

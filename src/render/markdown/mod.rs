@@ -8,7 +8,7 @@ mod persona;
 mod replies;
 
 pub use pen::url_path;
-pub use replies::{answer, finding, plan, roles};
+pub use replies::{answer, finding, plan};
 
 use self::layout::Layout;
 use self::pen::Pen;

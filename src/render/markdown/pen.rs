@@ -77,7 +77,11 @@ impl Pen<'_> {
 
 /// Redacts before it cuts, since half a secret is no longer recognised.
 pub fn clip(page: &Page<'_>, text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes { text.to_owned() } else { shorten(&page.sanitiser.redact(text), max_bytes).into_owned() }
+    if text.len() <= max_bytes {
+        text.to_owned()
+    } else {
+        shorten(&page.sanitiser.redact(text), max_bytes).into_owned()
+    }
 }
 
 pub fn url_path(path: &str) -> String {

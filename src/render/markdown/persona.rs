@@ -67,7 +67,8 @@ pub fn output(pen: Pen<'_>, output: &Output, layout: &mut Layout) {
 fn summary(pen: Pen<'_>, summary: &Summary, layout: &mut Layout) {
     let prose = |text: &str| (!text.trim().is_empty()).then(|| format!("{}\n", pen.block(text)));
     let changes = summary.changes.iter();
-    let changes = changes.map(|change| format!("- {}: {}\n", pen.inline(&change.area), pen.inline(&change.description)));
+    let changes =
+        changes.map(|change| format!("- {}: {}\n", pen.inline(&change.area), pen.inline(&change.description)));
     let notes = summary.notes.iter().map(|note| format!("- {}\n", pen.inline(note)));
     layout.add(Part::under("#### Summary\n\n").rows(Rank::Body, prose(&summary.summary)));
     layout.add(Part::under("#### Why\n\n").rows(Rank::Body, prose(&summary.why)));
@@ -106,7 +107,8 @@ fn findings(pen: Pen<'_>, section: &Section<'_>, layout: &mut Layout) {
         findings.map(move |finding| (rank(finding), row(pen, finding)))
     };
     layout.add(Part::under(&head).ranked(rows(Origin::Introduced)));
-    let older = format!("#### Pre-existing\n\nThese were there before this change, and do not count against it.\n\n{head}");
+    let older =
+        format!("#### Pre-existing\n\nThese were there before this change, and do not count against it.\n\n{head}");
     layout.add(Part::under(older).ranked(rows(Origin::Preexisting)));
 
     let unlocated = section.unlocated.iter().map(|finding| {

@@ -4,7 +4,6 @@ use super::layout::Rank;
 use super::pen::{badge, clip};
 use super::{fit, opening, persona};
 use crate::limits::render::{ANSWER_BYTES, COMMENT_TEXT_BYTES};
-use crate::persona::Persona;
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::{Page, wording};
 use crate::report::{FileStatus, Finding, Outcome, Plan, Report};
@@ -50,32 +49,12 @@ pub fn answer(report: &Report, page: &Page<'_>) -> String {
     })
 }
 
-pub fn roles(personas: &[&Persona], page: &Page<'_>) -> String {
-    let sanitiser = page.sanitiser;
-    let mut table = table_head(&["Persona", "Does", "Returns", "Tools", "From"]);
-    for (listed, persona) in personas.iter().enumerate() {
-        let tools: Vec<&str> = persona.contract.offered_tools().map(|tool| tool.name()).collect();
-        let row = table_row([
-            sanitiser.code(&persona.id).as_str(),
-            sanitiser.inline(&clip(page, &persona.description, DESCRIPTION_BYTES)).as_str(),
-            sanitiser.inline(&persona.contract.output.to_string()).as_str(),
-            &if tools.is_empty() { "none".to_owned() } else { tools.join(", ") },
-            sanitiser.code(&persona.source).as_str(),
-        ]);
-        if table.len() + row.len() > ANSWER_BYTES {
-            table += &format!("\n*… and {} more, which `rolecall roles` lists.*\n", personas.len() - listed);
-            break;
-        }
-        table += &row;
-    }
-    table + "\nRun one with `/rolecall NAME`.\n"
-}
-
 /// What `--dry-run` would do.
 pub fn plan(plan: &Plan, page: &Page<'_>) -> String {
     let sanitiser = page.sanitiser;
     let reviewed = plan.files.iter().filter(|file| file.status == FileStatus::Reviewed).count();
-    let mut text = format!("## Dry run: {} to review with {}\n\n", count(reviewed, "file"), sanitiser.code(&plan.model));
+    let mut text =
+        format!("## Dry run: {} to review with {}\n\n", count(reviewed, "file"), sanitiser.code(&plan.model));
     text += &table_head(&["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"]);
     for run in plan.runs.iter().filter(|run| run.reason.is_none()) {
         let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(wording::quantity);

@@ -17,8 +17,13 @@ fn assert_harmless(page: &str) -> String {
     options.render.r#unsafe = true;
     let html = comrak::markdown_to_html(page, &options);
     static PATTERNS: std::sync::LazyLock<[regex::Regex; 4]> = std::sync::LazyLock::new(|| {
-        ["<([^ >]*)", "(?s)<code.*?</code>", r"(?i)@[a-z0-9]|#[0-9]|gh-[0-9]|://|www\.[a-z]", r"(?m)^/[a-z]|^\s*::|##\["]
-            .map(|pattern| regex::Regex::new(pattern).unwrap())
+        [
+            "<([^ >]*)",
+            "(?s)<code.*?</code>",
+            r"(?i)@[a-z0-9]|#[0-9]|gh-[0-9]|://|www\.[a-z]",
+            r"(?m)^/[a-z]|^\s*::|##\[",
+        ]
+        .map(|pattern| regex::Regex::new(pattern).unwrap())
     });
     let [tags, code, live, commands] = &*PATTERNS;
     let allowed = "p em strong del code pre ul ol li input blockquote table thead tbody tr th td hr br h4 h5 h6";
@@ -84,7 +89,8 @@ fn ordinary_markdown_comes_through_unchanged() {
 
 #[test]
 fn what_would_act_is_still_readable() {
-    let safe = sanitiser().inline("Vec<String>, see #12. ![alt](http://e.test/i) [docs](http://e.test) <!-- hidden -->");
+    let safe =
+        sanitiser().inline("Vec<String>, see #12. ![alt](http://e.test/i) [docs](http://e.test) <!-- hidden -->");
     assert_eq!(safe.as_str(), "Vec&lt;String>, see `#12`. alt docs (`http://e.test`)");
 }
 

@@ -40,8 +40,11 @@ fn contract_changes(report: &Report, screen: &mut Screen<'_>) {
     }
     for change in &report.contract_changes {
         screen.line(2, &[(CYAN, &change.path)]);
-        let kinds =
-            [(RED, "would not load: ", &change.errors), (YELLOW, "widens: ", &change.widens), (DIM, "note: ", &change.notes)];
+        let kinds = [
+            (RED, "would not load: ", &change.errors),
+            (YELLOW, "widens: ", &change.widens),
+            (DIM, "note: ", &change.notes),
+        ];
         for (style, label, points) in kinds {
             points.iter().for_each(|point| screen.item(4, (style, label), PLAIN, point));
         }
@@ -61,7 +64,9 @@ fn closed(title: &str, findings: &[Closed], screen: &mut Screen<'_>) {
 
 fn result(report: &Report, screen: &mut Screen<'_>) {
     screen.heading("Result");
-    for (status, mark) in [(FileStatus::Skipped, (DIM, "skipped  ")), (FileStatus::Unreviewed, (YELLOW, "not reviewed  "))] {
+    for (status, mark) in
+        [(FileStatus::Skipped, (DIM, "skipped  ")), (FileStatus::Unreviewed, (YELLOW, "not reviewed  "))]
+    {
         let files = report.files_with(status).map(|file| match &file.reason {
             Some(reason) => format!("{}: {reason}", file.path),
             None => file.path.clone(),
@@ -82,7 +87,11 @@ fn result(report: &Report, screen: &mut Screen<'_>) {
         screen.prose(4, DIM, &wording::coverage(report));
     }
     if report.usage.calls > 0 {
-        screen.prose(4, DIM, &format!("{}, {}", wording::spending(&report.usage), wording::duration(report.usage.seconds)));
+        screen.prose(
+            4,
+            DIM,
+            &format!("{}, {}", wording::spending(&report.usage), wording::duration(report.usage.seconds)),
+        );
     }
 }
 

@@ -85,7 +85,9 @@ fn checklist(items: &[CheckItem], screen: &mut Screen<'_>) {
             screen.item(2, mark, PLAIN, &item.check);
             if let Some(cited) = &item.evidence {
                 citation(4, cited, screen);
- if item.status == CheckStatus::Fail { quote(4, &cited.quote, cited.start_line, screen); }
+                if item.status == CheckStatus::Fail {
+                    quote(4, &cited.quote, cited.start_line, screen);
+                }
             }
         }
         screen.gap();

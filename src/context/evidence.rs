@@ -1,0 +1,171 @@
+//! What other tools have already said about the head. rolecall runs none of them.
+
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+
+use crate::diff::display_path;
+use crate::limits::MIB;
+use crate::limits::render::SARIF_BYTES;
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    /// The tool or the check that said it.
+    pub source: String,
+    /// From the repository's root, or absolute on the machine where the tool ran.
+    pub path: String,
+    pub line: u32,
+    pub message: String,
+}
+
+impl Evidence {
+    pub(super) fn is_about(&self, path: &str) -> bool {
+        let absolute = self.path.starts_with('/');
+        self.path.strip_suffix(path).is_some_and(|folder| folder.is_empty() || (absolute && folder.ends_with('/')))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SarifError {
+    #[error("it is larger than {} MiB; have the tool report on the changed files only", SARIF_BYTES / MIB)]
+    TooLarge,
+    #[error("it is not SARIF 2.1 ({0}); check the tool's output format")]
+    Malformed(#[from] serde_json::Error),
+}
+
+/// The results that have a place in a file, and that nobody has suppressed.
+pub fn read_sarif(bytes: &[u8]) -> Result<Vec<Evidence>, SarifError> {
+    if bytes.len() > SARIF_BYTES {
+        return Err(SarifError::TooLarge);
+    }
+    let log: Log = serde_json::from_str(&text::decode(bytes))?;
+    let evidence = log.runs.iter().flat_map(|run| run.results.iter().flatten().filter_map(|result| result.read(run)));
+    Ok(evidence.collect())
+}
+
+#[derive(Deserialize)]
+struct Log {
+    runs: Vec<Run>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Run {
+    tool: Tool,
+    artifacts: Vec<Artifact>,
+    /// Null when the tool failed to start.
+    results: Option<Vec<Item>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Driver {
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Artifact {
+    location: File,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Item {
+    rule_id: Option<String>,
+    kind: Option<String>,
+    message: Message,
+    locations: Vec<Location>,
+    suppressions: Option<Vec<serde::de::IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    text: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Location {
+    physical_location: Physical,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Physical {
+    artifact_location: File,
+    region: Region,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    uri: Option<String>,
+    /// Into the run's `artifacts`; -1 for none.
+    index: Option<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Region {
+    start_line: u32,
+}
+
+impl Item {
+    fn read(&self, run: &Run) -> Option<Evidence> {
+        let passed = matches!(self.kind.as_deref(), Some("pass" | "notApplicable"));
+        if passed || self.suppressions.as_ref().is_some_and(|suppressions| !suppressions.is_empty()) {
+            return None;
+        }
+        let Physical { artifact_location: file, region } = &self.locations.first()?.physical_location;
+        let listed = || run.artifacts.get(usize::try_from(file.index?).ok()?)?.location.uri.as_ref();
+        let uri = file.uri.as_ref().or_else(listed)?;
+        let path = uri.strip_prefix("file://").or_else(|| uri.strip_prefix("./")).unwrap_or(uri);
+        let rule = self.rule_id.as_ref().map(|rule| format!("{rule}: ")).unwrap_or_default();
+        Some(Evidence {
+            source: run.tool.driver.name.clone(),
+            path: display_path(&percent_decode_str(path).collect::<Vec<u8>>()),
+            line: region.start_line.max(1),
+            message: format!("{rule}{}", self.message.text),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn results_are_read_however_the_tool_names_the_file() {
+        let at = |file| json!([{"physicalLocation": {"artifactLocation": file, "region": {"startLine": 7}}}]);
+        let log = json!({"runs": [{"results": null}, {
+            "tool": {"driver": {"name": "lint"}},
+            "artifacts": [{"location": {"uri": "./src/a b.rs"}}],
+            "results": [
+                {"ruleId": "E1", "message": {"text": "bad"}, "locations": at(json!({"uri": "file:///ci/src/a%20b.rs"}))},
+                {"message": {"text": "worse"}, "locations": at(json!({"index": 0}))},
+                {"suppressions": [{"kind": "inSource"}], "locations": at(json!({"index": 0}))},
+                {"message": {"text": "nowhere"}},
+            ],
+        }]});
+        let evidence = read_sarif(format!("\u{feff}{log}").as_bytes()).unwrap();
+        assert_eq!(evidence.iter().map(|one| one.message.as_str()).collect::<Vec<_>>(), ["E1: bad", "worse"]);
+        assert!(evidence.iter().all(|one| one.is_about("src/a b.rs") && one.line == 7 && one.source == "lint"));
+        assert!(!evidence[1].is_about("a b.rs"));
+    }
+
+    #[test]
+    fn other_json_and_a_file_past_the_limit_are_refused() {
+        assert!(matches!(read_sarif(b"{}"), Err(SarifError::Malformed(_))));
+        assert!(matches!(read_sarif(&vec![b' '; SARIF_BYTES + 1]), Err(SarifError::TooLarge)));
+    }
+}
