@@ -1,1 +1,145 @@
-//! command
+//! Slash commands. The grammar is closed: a comment chooses what runs, and can change no setting.
+
+mod arguments;
+mod lines;
+
+pub use arguments::Options;
+use serde::{Deserialize, Serialize};
+
+use crate::limits::github::{COMMAND_TEXT_BYTES, COMMENT_BYTES};
+use crate::text;
+
+pub const HELP: &str = include_str!("help.md");
+
+const SUMMARIZER: &str = "pr-summarizer";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub command: Command,
+    /// The word of a short form such as `/security`. Unless a persona has that name, it is some other bot's command.
+    pub if_persona: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    Run(Who, Options),
+    /// With no id, it means the finding in whose thread it was said.
+    Dismiss {
+        id: Option<String>,
+        reason: Option<String>,
+    },
+    Pause,
+    Resume,
+    Roles,
+    /// `problem` says what was wrong with a command that was meant as something else.
+    Help {
+        problem: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Who {
+    Usual,
+    Named(String),
+    Question(String),
+    Routed(String),
+    Inline(String),
+}
+
+/// The first command in a comment. One that is certainly ours goes before a short form that only may be.
+pub fn find(comment: &str) -> Option<Invocation> {
+    let comment = text::prefix(comment, COMMENT_BYTES).trim_start_matches('\u{feff}');
+    let comment = comment.replace("\r\n", "\n").replace('\r', "\n");
+    let mut guess = None;
+    for text in lines::starting_with_slash(&comment) {
+        match parse(text) {
+            Some(invocation) if invocation.if_persona.is_none() => return Some(invocation),
+            invocation => guess = guess.or(invocation),
+        }
+    }
+    guess
+}
+
+/// `text` runs from just after the slash to the end of the comment.
+fn parse(text: &str) -> Option<Invocation> {
+    let (line, below) = text.split_once('\n').unwrap_or((text, ""));
+    let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let first = first.to_lowercase();
+    let (word, rest, if_persona) = match first.as_str() {
+        "rolecall" => {
+            let (word, rest) = arguments::split_word(rest);
+            (word.to_lowercase(), rest, None)
+        }
+        "review" | "ask" | "summarize" | "describe" => (first, rest, None),
+        name if is_name(name) => {
+            let command = run_named(name, rest).unwrap_or_else(help);
+            return Some(Invocation { command, if_persona: Some(first) });
+        }
+        _ => return None,
+    };
+    Some(Invocation { command: command(&word, rest, below).unwrap_or_else(help), if_persona })
+}
+
+fn help(problem: String) -> Command {
+    Command::Help { problem: Some(problem) }
+}
+
+fn is_name(word: &str) -> bool {
+    word.starts_with(char::is_alphanumeric) && word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+}
+
+fn command(word: &str, rest: &str, below: &str) -> Result<Command, String> {
+    // A question, a task or a persona may go on for the rest of the comment.
+    let with_text = |who: fn(String) -> Who, what: &str| {
+        let (mut options, text) = arguments::parse(rest)?;
+        let text =
+            within_limit(format!("{text}\n{below}").trim())?.ok_or(format!("`{word}` needs {what} after it."))?;
+        options.discussion |= arguments::asks_for_discussion(&text);
+        Ok(Command::Run(who(text), options))
+    };
+    match word {
+        "review" => run(Who::Usual, rest),
+        "summarize" | "describe" => run_named(SUMMARIZER, rest),
+        "ask" => with_text(Who::Question, "a question"),
+        "do" => with_text(Who::Routed, "a task"),
+        "as" => with_text(Who::Inline, "a description of the role"),
+        "dismiss" => dismiss(rest),
+        "pause" => Ok(Command::Pause),
+        "resume" => Ok(Command::Resume),
+        "roles" => Ok(Command::Roles),
+        "help" | "" => Ok(Command::Help { problem: None }),
+        name if is_name(name) => run_named(name, rest),
+        other => Err(format!("`{}` is not a command.", text::shorten(other, 60))),
+    }
+}
+
+fn run_named(name: &str, rest: &str) -> Result<Command, String> {
+    run(Who::Named(name.to_owned()), rest)
+}
+
+fn run(who: Who, rest: &str) -> Result<Command, String> {
+    let (mut options, focus) = arguments::parse(rest)?;
+    options.discussion |= arguments::asks_for_discussion(&focus);
+    options.focus = within_limit(&focus)?;
+    Ok(Command::Run(who, options))
+}
+
+fn dismiss(rest: &str) -> Result<Command, String> {
+    let (word, after) = arguments::split_word(rest);
+    let id = word.trim_matches(['`', '#', ':', ',', '.']).to_lowercase();
+    let is_id = id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let reason = within_limit(if is_id { after } else { rest }.trim())?;
+    Ok(Command::Dismiss { id: is_id.then_some(id), reason })
+}
+
+fn within_limit(text: &str) -> Result<Option<String>, String> {
+    if text.len() > COMMAND_TEXT_BYTES {
+        return Err(format!("A command's text is at most {COMMAND_TEXT_BYTES} bytes; this one has {}.", text.len()));
+    }
+    Ok((!text.is_empty()).then(|| text.to_owned()))
+}
+
+#[cfg(test)]
+mod tests;

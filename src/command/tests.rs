@@ -1,0 +1,142 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn command(comment: &str) -> Command {
+    find(comment).unwrap_or_else(|| panic!("no command in {comment:?}")).command
+}
+
+fn problem(comment: &str) -> String {
+    match command(comment) {
+        Command::Help { problem: Some(problem) } => problem,
+        other => panic!("{comment:?} gave {other:?}"),
+    }
+}
+
+#[test]
+fn a_command_starts_any_plain_line() {
+    for comment in [
+        "/review",
+        "/Review\r\n",
+        "\u{feff}/rolecall   REVIEW",
+        "Thanks!\r\n/review",
+        "> /pause\n\n/review",
+        "```\n/ask no\n```\n/review",
+        "<details>\n\nlog\n\n</details>\n\n/review",
+        "It takes a Vec<String>\n/review",
+        "/lgtm\n/review",
+        "/review\n--\nSent from a phone",
+        "[a]: https://example.com\n/review",
+    ] {
+        assert_eq!(command(comment), Command::Run(Who::Usual, Options::default()), "{comment:?}");
+    }
+}
+
+#[test]
+fn a_command_in_a_quote_code_or_html_is_not_one() {
+    for comment in [
+        "LGTM",
+        "try /review",
+        "> /review",
+        "> they said\n/review",
+        "`/review`",
+        "`a span\n/review\nof code`",
+        "```\n/review\n```",
+        "~~~\n/review",
+        "    /review",
+        "- item\n/review",
+        "<!--\n/review\n-->",
+        "see <!--\n/review\n-->",
+        "<pre>\n\n/review\n\n</pre>",
+        "see <code>\n/review\n</code>",
+        "<blockquote>\n\n/review\n\n</blockquote>",
+        "<details>\n<summary>log</summary>\n\n/review\n\n</details>",
+        "\\/review",
+        "&#47;review",
+        "/usr/bin/review is missing",
+        "/ review",
+    ] {
+        assert_eq!(find(comment), None, "{comment:?}");
+    }
+}
+
+#[test]
+fn options_are_taken_from_anywhere_on_the_line() {
+    let options = Options {
+        full: true,
+        discussion: true,
+        paths: vec!["src/**/*.rs".into(), "my docs".into()],
+        focus: Some("look at --force".into()),
+    };
+    assert_eq!(
+        command("/rolecall Security --path `src/**/*.rs` --full look at --force --path=\"my docs\" --discussion"),
+        Command::Run(Who::Named("security".into()), options)
+    );
+}
+
+#[test]
+fn a_question_runs_to_the_end_of_the_comment_and_a_phrase_asks_for_the_discussion() {
+    assert_eq!(
+        command("/ask Does this do\nwhat we discussed?"),
+        Command::Run(
+            Who::Question("Does this do\nwhat we discussed?".into()),
+            Options { discussion: true, ..Options::default() }
+        )
+    );
+}
+
+#[test]
+fn only_a_short_form_of_an_unknown_word_may_be_another_bots() {
+    let guess = |comment| find(comment).unwrap().if_persona;
+    assert_eq!(guess("/deploy --prod"), Some("deploy".into()));
+    assert_eq!(guess("/pause"), Some("pause".into()));
+    assert_eq!(guess("/rolecall deploy"), None);
+    assert_eq!(guess("/describe"), None);
+}
+
+#[test]
+fn dismiss_takes_an_id_a_reason_or_both() {
+    let dismiss = |id: Option<&str>, reason: Option<&str>| Command::Dismiss {
+        id: id.map(Into::into),
+        reason: reason.map(Into::into),
+    };
+    assert_eq!(command("/rolecall dismiss `9F2C41AA`: on purpose"), dismiss(Some("9f2c41aa"), Some("on purpose")));
+    assert_eq!(command("/rolecall dismiss 9f2c41aa"), dismiss(Some("9f2c41aa"), None));
+    assert_eq!(command("/rolecall dismiss on purpose"), dismiss(None, Some("on purpose")));
+}
+
+#[test]
+fn a_mistake_is_named() {
+    assert!(problem("/review --model=other").starts_with("`--model` is not an option"));
+    assert!(problem("/review --full=false").starts_with("`--full` is not an option"));
+    assert!(problem("/review --path").contains("needs a glob"));
+    assert!(problem("/review --path src/[").contains("not a valid glob"));
+    assert!(problem("/ask").contains("needs a question"));
+    assert!(problem("/rolecall ???").contains("is not a command"));
+    for start in ["/ask ", "/ask\n", "/review ", "/rolecall dismiss "] {
+        assert!(problem(&format!("{start}{}", "é".repeat(COMMAND_TEXT_BYTES))).contains("at most"), "{start}");
+    }
+}
+
+#[test]
+fn what_lies_past_the_longest_comment_is_not_read() {
+    assert_eq!(find(&format!("{}\n/review", "é".repeat(COMMENT_BYTES))), None);
+}
+
+#[test]
+fn the_help_holds_no_command() {
+    assert_eq!(find(HELP), None);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn quoting_a_comment_silences_it(comment in "(/review|/rolecall|/ask| |\n|\r|`|```|<p>|</p>|--path|>|é|\t){0,12}") {
+        // Whatever it holds, it is parsed without a panic.
+        find(&comment);
+        let quoted: String = comment.split(['\r', '\n']).map(|line| format!("> {line}\n")).collect();
+        prop_assert_eq!(find(&quoted), None);
+    }
+}

@@ -1,0 +1,72 @@
+//! What people do on a pull request, and the event that GitHub sends for it.
+
+use serde_json::{Value, json};
+
+use super::routes::{pull_json, repository_json, user_json};
+use super::{Comment, MAINTAINER, Pull};
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: &'static str,
+    pub payload: Value,
+}
+
+impl Pull {
+    /// A `pull_request` event, such as `opened`, for the pull request as it is now.
+    pub fn event(&self, action: &str) -> Event {
+        self.event_from("pull_request", action, "author", json!({"number": self.number, "pull_request": self.json()}))
+    }
+
+    /// Commits `files` on top of the head.
+    pub fn push(&self, files: &[(&str, &str)]) -> Event {
+        self.force_push(&self.repository.commit(&self.head(), files))
+    }
+
+    pub fn force_push(&self, head: &str) -> Event {
+        let before = self.edit(|pull| std::mem::replace(&mut pull.head, head.to_owned()));
+        let mut event = self.event("synchronize");
+        event.payload["before"] = before.into();
+        event.payload["after"] = head.into();
+        event
+    }
+
+    /// Comments in the conversation.
+    pub fn say(&self, login: &str, body: &str) -> Event {
+        let comment = self.add(Comment { author: login.to_owned(), body: body.to_owned(), ..Comment::default() });
+        let issue = json!({"number": self.number, "pull_request": {"html_url": self.url()}});
+        self.event_from(
+            "issue_comment",
+            "created",
+            login,
+            json!({"issue": issue, "comment": comment.json(&self.url())}),
+        )
+    }
+
+    pub fn reply(&self, thread: &Comment, login: &str, body: &str) -> Event {
+        let (place, reply_to) = (thread.place.clone(), Some(thread.id));
+        let comment =
+            self.add(Comment { author: login.into(), body: body.into(), place, reply_to, ..Comment::default() });
+        let fields = json!({"pull_request": self.json(), "comment": comment.json(&self.url())});
+        self.event_from("pull_request_review_comment", "created", login, fields)
+    }
+
+    /// A click on the check's "Re-run". As for a fork, the payload lists no pull request.
+    pub fn rerun(&self) -> Event {
+        let mut run = self.check().unwrap().json();
+        run["pull_requests"] = json!([]);
+        self.event_from("check_run", "rerequested", MAINTAINER, json!({"check_run": run}))
+    }
+
+    fn json(&self) -> Value {
+        pull_json(&self.repository.name, self.repository.id, &self.edit(|pull| pull.clone()))
+    }
+
+    fn event_from(&self, name: &'static str, action: &str, sender: &str, mut payload: Value) -> Event {
+        let repository = &self.repository;
+        payload["action"] = action.into();
+        payload["sender"] = user_json(sender);
+        payload["repository"] = repository_json(&repository.name, repository.id);
+        payload["installation"] = json!({"id": repository.hub.state().repository(&repository.name).installation});
+        Event { name, payload }
+    }
+}

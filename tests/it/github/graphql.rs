@@ -1,0 +1,55 @@
+//! The three GraphQL operations that rolecall sends, known by keyword. `schemas` checks their text.
+
+use serde_json::{Value, json};
+
+use super::super::support::Response;
+use super::{Access, Comment, Hub};
+
+impl Hub {
+    pub(super) fn graphql(&self, access: &Access, sent: &Value) -> Response {
+        let (query, variables) = (sent["query"].as_str().unwrap(), &sent["variables"]);
+        let data = if query.contains("resolveReviewThread") {
+            self.resolve(access, variables["id"].as_str().unwrap())
+        } else if query.contains("reviewThreads") {
+            Some(self.threads(variables))
+        } else if query.contains("viewer") {
+            Some(json!({"viewer": {"login": access.login}}))
+        } else {
+            panic!("no operation serves {query}")
+        };
+        let forbidden = json!([{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]);
+        Response::json(200, data.map_or(json!({"data": null, "errors": forbidden}), |data| json!({"data": data})))
+    }
+
+    fn resolve(&self, access: &Access, id: &str) -> Option<Value> {
+        access.require("pull_requests", "write").and(access.require("contents", "write")).ok()?;
+        let mut state = self.state();
+        let pulls = state.repositories.values_mut().flat_map(|repository| repository.pulls.values_mut());
+        let first = pulls.flat_map(|pull| &mut pull.comments).find(|comment| thread_id(comment) == id).unwrap();
+        first.resolved_by = Some(access.login.clone());
+        Some(json!({"resolveReviewThread": {"thread": {"id": id}}}))
+    }
+
+    fn threads(&self, variables: &Value) -> Value {
+        let name = format!("{}/{}", variables["owner"].as_str().unwrap(), variables["name"].as_str().unwrap());
+        let mut state = self.state();
+        let comments = &state.repository(&name).pulls[&variables["number"].as_u64().unwrap()].comments;
+        let threads: Vec<&Comment> =
+            comments.iter().filter(|one| one.place.is_some() && one.reply_to.is_none()).collect();
+        let start: usize = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+        let nodes = threads.iter().skip(start).take(100).map(|first| {
+            json!({
+                "id": thread_id(first),
+                "isResolved": first.resolved_by.is_some(),
+                "resolvedBy": first.resolved_by.as_ref().map(|login| json!({"login": login})),
+                "comments": {"nodes": [{"databaseId": first.id}]},
+            })
+        });
+        let page = json!({"hasNextPage": threads.len() > start + 100, "endCursor": (start + 100).to_string()});
+        json!({"repository": {"pullRequest": {"reviewThreads": {"pageInfo": page, "nodes": nodes.collect::<Value>()}}}})
+    }
+}
+
+fn thread_id(first: &Comment) -> String {
+    format!("PRRT_{}", first.id)
+}

@@ -1,0 +1,173 @@
+//! Dispatch, and the routes that only read.
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+
+use super::super::support::{Request, Response};
+use super::git::Git;
+use super::state::PullState;
+use super::{Access, Hub};
+
+pub type Reply = Result<Response, Response>;
+
+/// One request under `/repos/OWNER/NAME`.
+pub struct Call<'a> {
+    pub hub: &'a Hub,
+    pub request: &'a Request,
+    pub access: Access,
+    pub repository: String,
+    pub git: Git,
+}
+
+impl Hub {
+    /// Answers as GitHub would, with no hook, fault or delay.
+    pub fn perform(&self, request: &Request) -> Response {
+        let response = self.route(request).unwrap_or_else(|refusal| refusal);
+        if request.path.starts_with("/api/") {
+            self.state().exchanges.push((request.clone(), response.clone()));
+        }
+        response
+    }
+
+    fn route(&self, request: &Request) -> Reply {
+        assert!(request.header("user-agent").is_some(), "GitHub demands a User-Agent");
+        let access = self.access(request).ok_or_else(|| refusal(401, "Bad credentials"))?;
+        let call = |repository: String| {
+            let visible = access.sees(&repository) && self.state().repositories.contains_key(&repository);
+            let git = self.git(&repository);
+            visible.then(|| Call { hub: self, request, access: access.clone(), repository, git }).ok_or_else(not_found)
+        };
+        let segments: Vec<_> = request.path.split('/').map(|one| percent_decode_str(one).decode_utf8_lossy()).collect();
+        match segments.iter().map(AsRef::as_ref).collect::<Vec<&str>>()[1..] {
+            ["api", "graphql"] => Ok(self.graphql(&access, &request.json())),
+            ["api", "v3", "user"] if access.login.ends_with("[bot]") => {
+                Err(refusal(403, "Resource not accessible by integration"))
+            }
+            ["api", "v3", "repos", owner, name, ref tail @ ..] => call(format!("{owner}/{name}"))?.route(tail),
+            [owner, name, ref tail @ ..] if name.ends_with(".git") => {
+                access.require("contents", "read")?;
+                Ok(call(format!("{owner}/{}", name.trim_end_matches(".git")))?.git.serve(request, &tail.join("/")))
+            }
+            _ => panic!("no route serves {} {}", request.method, request.path),
+        }
+    }
+}
+
+impl Call<'_> {
+    fn route(&self, tail: &[&str]) -> Reply {
+        let method = self.request.method.as_str();
+        let permission = match tail {
+            ["issues" | "pulls", ..] | ["commits", _, "pulls"] => "pull_requests",
+            ["check-runs", ..] | ["commits", _, "check-runs"] => "checks",
+            [] | ["collaborators", ..] => "metadata",
+            _ => "contents",
+        };
+        self.access.require(permission, if method == "GET" { "read" } else { "write" })?;
+        match (method, tail) {
+            ("GET", []) => Ok(Response::json(200, repository_json(&self.repository, self.repository_id()))),
+            ("GET", ["collaborators", login, "permission"]) => Ok(self.permission(login)),
+            ("GET", ["compare", range]) => self.compare(range),
+            ("GET", ["pulls", number]) => self.get_pull(number),
+            ("GET", ["pulls"]) => Ok(self.open_pulls()),
+            ("GET", [kind @ ("issues" | "pulls"), number, "comments"]) => self.list_comments(kind, number),
+            ("POST", ["issues", number, "comments"]) => self.add_comment(number, None),
+            ("POST", ["pulls", number, "comments", thread, "replies"]) => self.add_comment(number, Some(thread)),
+            ("POST", ["pulls", number, "reviews"]) => self.add_review(number),
+            ("PATCH", ["issues", "comments", id]) => self.edit_comment(id),
+            ("DELETE", [kind @ ("issues" | "pulls"), "comments", id]) => self.delete_comment(kind, id),
+            ("POST", [kind @ ("issues" | "pulls"), "comments", id, "reactions"]) => self.react(kind, id),
+            ("POST", ["check-runs"]) => self.write_check(None),
+            ("PATCH", ["check-runs", id]) => self.write_check(Some(id)),
+            ("GET", ["check-runs", id, "annotations"]) => self.annotations(id),
+            ("GET", ["commits", commit, "check-runs"]) => Ok(self.list_checks(commit)),
+            (_, ["git", tail @ ..]) => self.git_data(method, tail),
+            _ => panic!("no route serves {method} {}", self.request.path),
+        }
+    }
+
+    pub fn with_pull<T>(&self, number: &str, act: impl FnOnce(&mut PullState) -> T) -> Result<T, Response> {
+        let mut state = self.hub.state();
+        let pull = number.parse().ok().and_then(|number| state.repository(&self.repository).pulls.get_mut(&number));
+        pull.map(act).ok_or_else(not_found)
+    }
+
+    /// One page of a listing, with the link to the next.
+    pub fn page(&self, items: Vec<Value>, wrap: impl FnOnce(Value) -> Value) -> Response {
+        let number = |name, default| self.request.parameter(name).map_or(default, |text| text.parse().unwrap());
+        let (size, page): (usize, usize) = (number("per_page", 30).min(100), number("page", 1));
+        let response = Response::json(200, wrap(items.iter().skip((page - 1) * size).take(size).cloned().collect()));
+        if items.len() <= page * size {
+            return response;
+        }
+        let query: Vec<&str> = self.request.query.split('&').filter(|pair| !pair.starts_with("page=")).collect();
+        let link = |page| format!("<{}{}?{}&page={page}>", self.hub.url(), self.request.path, query.join("&"));
+        response.header("link", format!("{}; rel=\"first\", {}; rel=\"next\"", link(1), link(page + 1)))
+    }
+
+    fn repository_id(&self) -> u64 {
+        self.hub.state().repository(&self.repository).id
+    }
+
+    fn get_pull(&self, number: &str) -> Reply {
+        let id = self.repository_id();
+        let mut pull = self.with_pull(number, |pull| pull_json(&self.repository, id, pull))?;
+        let inline = |pull: &mut PullState| pull.comments.iter().filter(|comment| comment.place.is_some()).count();
+        pull["review_comments"] = self.with_pull(number, inline)?.into();
+        Ok(Response::json(200, pull))
+    }
+
+    fn open_pulls(&self) -> Response {
+        let mut state = self.hub.state();
+        let repository = state.repository(&self.repository);
+        let open = repository.pulls.values().rev().filter(|pull| !pull.closed);
+        self.page(open.map(|pull| pull_json(&self.repository, repository.id, pull)).collect(), |page| page)
+    }
+
+    fn permission(&self, login: &str) -> Response {
+        let permission = self.hub.state().repository(&self.repository).permissions.get(login).copied();
+        Response::json(200, json!({"permission": permission.unwrap_or("read")}))
+    }
+
+    fn compare(&self, range: &str) -> Reply {
+        let (base, head) = range.split_once("...").ok_or_else(not_found)?;
+        let merge_base = self.git.try_text(&["merge-base", base, head]).ok_or_else(not_found)?;
+        Ok(Response::json(200, json!({"merge_base_commit": {"sha": merge_base}})))
+    }
+}
+
+pub fn refusal(status: u16, message: &str) -> Response {
+    Response::json(status, json!({"message": message}))
+}
+
+pub fn not_found() -> Response {
+    refusal(404, "Not Found")
+}
+
+pub fn invalid(reason: &str) -> Response {
+    Response::json(422, json!({"message": "Validation Failed", "errors": [reason]}))
+}
+
+pub fn user_json(login: &str) -> Value {
+    if login.is_empty() {
+        return Value::Null;
+    }
+    json!({"login": login, "id": 1, "type": if login.ends_with("[bot]") { "Bot" } else { "User" }})
+}
+
+pub fn repository_json(full_name: &str, id: u64) -> Value {
+    let (owner, name) = full_name.split_once('/').unwrap();
+    json!({"id": id, "name": name, "full_name": full_name, "owner": user_json(owner), "default_branch": "main"})
+}
+
+pub fn pull_json(repository: &str, id: u64, pull: &PullState) -> Value {
+    json!({
+        "number": pull.number,
+        "title": pull.title,
+        "body": pull.body,
+        "user": pull.author.as_deref().map(user_json),
+        "draft": pull.draft,
+        "state": if pull.closed { "closed" } else { "open" },
+        "base": {"ref": pull.base_branch, "sha": pull.base, "repo": repository_json(repository, id)},
+        "head": {"sha": pull.head, "repo": pull.head_repository.as_deref().map(|name| repository_json(name, id))},
+    })
+}
