@@ -6,6 +6,8 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::models::Endpoint;
+
 /// MCP servers by name.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -50,7 +52,7 @@ pub struct Definition {
 #[derive(Clone, Debug)]
 pub enum Transport {
     Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String>, pass_env: Vec<String> },
-    Http { url: String, token_env: Option<String> },
+    Http { url: Endpoint, token_env: Option<String> },
 }
 
 /// An MCP server, reached by `command` or by `url`.
@@ -69,7 +71,7 @@ struct Written {
     #[serde(default)]
     pass_env: Vec<String>,
     /// A Streamable HTTP endpoint.
-    url: Option<String>,
+    url: Option<Endpoint>,
     /// The name of the environment variable that holds the bearer token for `url`.
     token_env: Option<String>,
     /// The tools that personas may call. List only those that change nothing.

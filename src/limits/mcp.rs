@@ -1,1 +1,28 @@
-//! Limits.
+//! Limits on what an MCP server sends, and on how long it is waited for.
+
+use std::time::Duration;
+
+use super::{KIB, MIB};
+
+/// Starting a server, and each call, unless the operator says otherwise. A server of the older protocol may sit out a
+/// probe of ten seconds before it starts.
+pub const DEADLINE: Duration = Duration::from_secs(30);
+
+/// One message on the wire.
+pub const MESSAGE_BYTES: usize = 4 * MIB;
+
+/// What a model is shown of one result: about 10,000 tokens.
+pub const RESULT_BYTES: usize = 32 * KIB;
+
+/// A tool's description and its schema are sent with every request.
+pub const DESCRIPTION_BYTES: usize = 2 * KIB;
+pub const SCHEMA_BYTES: usize = 16 * KIB;
+
+/// Pages of a server's list of tools.
+pub const TOOL_PAGES: usize = 20;
+
+/// `SERVER__TOOL`. Providers refuse a longer name.
+pub const NAME_BYTES: usize = 64;
+
+/// How much of a server's own words an error quotes.
+pub const QUOTED_BYTES: usize = 300;

@@ -68,7 +68,8 @@ fn rehome(schema: &mut Value, home: &str) -> bool {
 
 /// The conversation as a plain chat. A grammar shows the model nothing, so the system turn describes the tools.
 pub fn turns(conversation: &Conversation) -> Vec<Turn> {
-    let mut turns = vec![Turn { role: "system", content: system(conversation) }];
+    let system = format!("{}\n\n{}", conversation.system, instructions(conversation));
+    let mut turns = vec![Turn { role: "system", content: system }];
     for message in &conversation.messages {
         let (role, content) = match message {
             Message::User(text) => ("user", text.clone()),
@@ -86,13 +87,38 @@ pub fn turns(conversation: &Conversation) -> Vec<Turn> {
     turns
 }
 
-fn system(conversation: &Conversation) -> String {
-    let describe = |tool: &ToolSpec| format!("\n- {}: {} Arguments: {}", tool.name, tool.description, tool.parameters);
+/// How to reply, with a line for each tool. A signature takes a third of the tokens that its schema would.
+pub fn instructions(conversation: &Conversation) -> String {
+    let describe = |tool: &ToolSpec| format!("\n- {} {}: {}", tool.name, signature(&tool.parameters), tool.description);
     format!(
-        "{}\n\nReply with one JSON object and nothing else: {{\"tool\": NAME, \"arguments\": {{...}}}}. The tools:{}",
-        conversation.system,
+        "Reply with one JSON object and nothing else: {{\"tool\": NAME, \"arguments\": {{...}}}}. The tools:{}",
         conversation.tools.iter().map(describe).collect::<String>(),
     )
+}
+
+/// A schema in the manner of TypeScript: `{path: string, line?: integer}`.
+fn signature(schema: &Value) -> String {
+    let join = |parts: Vec<String>| parts.join("|");
+    if let Some(values) = schema["enum"].as_array() {
+        return join(values.iter().map(Value::to_string).collect());
+    }
+    if let Some(alternatives) = schema["anyOf"].as_array() {
+        return join(alternatives.iter().map(signature).collect());
+    }
+    if let Some(properties) = schema["properties"].as_object().filter(|_| schema["$defs"].is_null()) {
+        let is_required =
+            |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+        let field = |(name, schema): (&String, _)| {
+            format!("{name}{}: {}", if is_required(name) { "" } else { "?" }, signature(schema))
+        };
+        return format!("{{{}}}", properties.iter().map(field).collect::<Vec<_>>().join(", "));
+    }
+    match &schema["type"] {
+        Value::String(kind) if kind == "array" => format!("[{}]", signature(&schema["items"])),
+        Value::String(kind) if kind != "object" => kind.clone(),
+        Value::Array(kinds) => join(kinds.iter().filter_map(Value::as_str).map(Into::into).collect()),
+        _ => schema.to_string(),
+    }
 }
 
 fn spoken(reply: &Reply) -> String {

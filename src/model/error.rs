@@ -14,3 +14,40 @@ pub enum ModelError {
     #[error("{0}")]
     Rejected(String),
 }
+
+/// Why there is no model to call. Each says what to set.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(
+        "no model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY, start \
+         Ollama, or name a model in ROLECALL_MODEL as PROVIDER/NAME{}",
+        if cfg!(feature = "local") { ". To download a small model and run it here, pass `--model local`" } else { "" }
+    )]
+    NothingConfigured,
+    #[error("{0} is set, but not which model it is for. Set ROLECALL_MODEL to PROVIDER/NAME, such as compatible/NAME")]
+    Unnamed(&'static str),
+    #[error("{name:?} does not name a model. {remedy}")]
+    BadName { name: String, remedy: String },
+    #[error("{model} needs a key. Set {variables}")]
+    NoKey { model: String, variables: String },
+    #[error("{0} holds a space or a character that no key has. Set it to the key alone")]
+    BadKey(String),
+    #[error("{model} needs an endpoint. Set {variables}")]
+    NoEndpoint { model: String, variables: String },
+    #[error("{variable}: {reason}")]
+    BadEndpoint { variable: &'static str, reason: &'static str },
+    #[error(
+        "{model} has a window of {window} tokens, and a review needs {needed}. Raise `window` or use another model"
+    )]
+    SmallWindow { model: String, window: u64, needed: u64 },
+    #[error("cannot make an HTTPS client: {0}. Install the system's CA certificates")]
+    Client(String),
+    #[error(transparent)]
+    Server(#[from] ModelError),
+    #[cfg(feature = "local")]
+    #[error(transparent)]
+    Local(#[from] super::local::LocalError),
+    #[cfg(not(feature = "local"))]
+    #[error("this rolecall was built without the `local` feature. Use Ollama or a hosted model, or a default build")]
+    NoLocalFeature,
+}

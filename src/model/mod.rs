@@ -1,16 +1,21 @@
 //! Language models behind one trait. Nothing outside this module knows a provider.
 
+mod access;
+mod choose;
 pub mod constrained;
 mod conversation;
 mod error;
 #[cfg(feature = "local")]
 mod local;
 mod price;
+mod provider;
+mod remote;
 
+pub use choose::{Choice, Models};
 pub use conversation::{Conversation, Message, Quotable, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolResult, ToolSpec};
-pub use error::ModelError;
+pub use error::{ModelError, SetupError};
 use futures::future::BoxFuture;
-pub use price::Price;
+pub use price::{LISTED_ON, Price};
 
 pub trait Model: Send + Sync {
     fn info(&self) -> &ModelInfo;

@@ -1,11 +1,15 @@
 //! The keys of the operator's config that concern models. A repository can set none of it.
 
+mod endpoint;
+
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
+
+pub use self::endpoint::Endpoint;
 
 /// Which models there are, what they cost and how they are reached.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -51,7 +55,7 @@ impl<'de> Deserialize<'de> for Dollars {
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     /// The endpoint, such as `http://127.0.0.1:8080/v1`.
-    pub base_url: Option<String>,
+    pub base_url: Option<Endpoint>,
     /// The name of the environment variable that holds the key.
     pub api_key_env: Option<String>,
     /// Tokens of prompt and reply together.

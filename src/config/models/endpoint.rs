@@ -1,0 +1,71 @@
+//! Where a model or an MCP server listens.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::{Host, Url};
+
+/// An `http` or `https` URL. It shows as its origin alone, since the rest of a URL can hold a credential.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct Endpoint(#[schemars(with = "String")] Url);
+
+impl TryFrom<String> for Endpoint {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Self).ok_or("expected an http or https URL, such as http://127.0.0.1:8080/v1")
+    }
+}
+
+impl Endpoint {
+    pub fn url(&self) -> &Url {
+        &self.0
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.0.scheme() == "https"
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match self.0.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+            host => host == Some(Host::Domain("localhost")),
+        }
+    }
+
+    /// The same server, with `path` in place of this one's path. The query stays.
+    pub fn with_path(&self, path: &str) -> Self {
+        let mut url = self.0.clone();
+        url.set_path(path);
+        Self(url)
+    }
+
+    /// A client for this endpoint, which follows no redirect: a key goes to the host that it was given for.
+    pub fn client(&self) -> reqwest::ClientBuilder {
+        let builder = reqwest::Client::builder()
+            .user_agent(concat!("rolecall/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none());
+        match (self.is_loopback(), self.is_encrypted()) {
+            // Reading the system's roots takes longer than the rest of start-up, and fails where there are none.
+            (true, false) => builder.no_proxy().tls_certs_only([]),
+            (true, true) => builder.no_proxy(),
+            (false, _) => builder,
+        }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.origin().ascii_serialization())
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

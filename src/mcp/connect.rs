@@ -1,0 +1,94 @@
+//! Starts a server as a process, or reaches it over HTTP.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::process::Stdio;
+
+use rmcp::RoleClient;
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{McpError, Server};
+use crate::config::mcp::Transport;
+use crate::limits::mcp as limits;
+use crate::text;
+
+pub type Client = RunningService<RoleClient, ClientConfig>;
+
+/// What a launcher such as `npx` or `uvx` needs to find itself. All else in the environment may be a credential.
+const INHERITED: &[&str] =
+    &["PATH", "HOME", "LANG", "TMPDIR", "APPDATA", "LOCALAPPDATA", "PATHEXT", "SYSTEMROOT", "TEMP", "USERPROFILE"];
+
+/// A shorter value is a flag or a region, and blanking it would garble results.
+const SHORTEST_SECRET: usize = 8;
+
+/// The variables that the operator hands to one server.
+pub struct Secrets(BTreeMap<String, SecretString>);
+
+impl Secrets {
+    pub fn read(server: &Server) -> Result<Self, McpError> {
+        let names = match &server.definition.transport {
+            Transport::Stdio { pass_env, .. } => pass_env.as_slice(),
+            Transport::Http { token_env, .. } => token_env.as_slice(),
+        };
+        let read = |name: &String| match std::env::var(name).unwrap_or_default().trim() {
+            "" => Err(McpError::Unset { server: server.name.clone(), variable: name.clone() }),
+            value => Ok((name.clone(), value.into())),
+        };
+        names.iter().map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// What a server says goes to a model, and from there to a comment.
+    pub fn redact(&self, words: String) -> String {
+        let secrets = self.0.values().map(ExposeSecret::expose_secret).filter(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.fold(words, |words, secret| words.replace(secret, "[secret]"))
+    }
+
+    pub fn quote(&self, server: &Server, error: &dyn Error) -> String {
+        let mut words = self.redact(error.to_string());
+        if let Transport::Http { url, .. } = &server.definition.transport {
+            words = words.replace(url.url().as_str(), &url.to_string());
+        }
+        text::shorten(&words, limits::QUOTED_BYTES).replace(char::is_control, " ")
+    }
+}
+
+pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Box<dyn Error + Send + Sync>> {
+    match &server.definition.transport {
+        Transport::Stdio { command, args, env, .. } => {
+            let mut process = tokio::process::Command::new(command);
+            process.args(args).env_clear().kill_on_drop(true);
+            process.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            process.envs(env).envs(secrets.0.iter().map(|(name, value)| (name, value.expose_secret())));
+            // Launchers run what they find in the current folder, which may be a checkout of the change under review.
+            process.current_dir(etcetera::home_dir().ok().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()));
+            let process =
+                TokioChildProcess::builder(process).stderr(Stdio::null()).max_line_length(limits::MESSAGE_BYTES);
+            let (process, _) = process.spawn().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+            handshake(process).await
+        }
+        Transport::Http { url, .. } => {
+            let mut config = StreamableHttpClientTransportConfig::with_uri(url.url().as_str())
+                .max_json_response_size(limits::MESSAGE_BYTES)
+                .max_sse_event_size(limits::MESSAGE_BYTES);
+            config.auth_header = secrets.0.values().next().map(|token| token.expose_secret().into());
+            handshake(StreamableHttpClientTransport::with_client(url.client().build()?, config)).await
+        }
+    }
+}
+
+/// The client claims no capability, so a server can ask it for no model call, no folder and no input.
+async fn handshake<E: Error + Send + Sync + 'static, A>(
+    transport: impl IntoTransport<RoleClient, E, A>,
+) -> Result<Client, Box<dyn Error + Send + Sync>> {
+    let client =
+        ClientConfig::new(ClientCapabilities::default(), Implementation::new("rolecall", env!("CARGO_PKG_VERSION")));
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    };
+    Ok(client.serve_with_lifecycle(transport, lifecycle).await?)
+}

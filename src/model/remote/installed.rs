@@ -1,0 +1,73 @@
+//! What an Ollama has installed.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::Transport;
+use super::wire::ollama_path;
+use crate::limits::model as limits;
+use crate::model::ModelError;
+use crate::model::provider::{Provider, Served};
+
+/// With fewer parameters than this, a model's review is advice. It parts the models that fit a laptop from the rest.
+const SMALL: f64 = 20e9;
+
+/// An old Ollama leaves out some of this.
+#[derive(Default)]
+pub struct Description {
+    pub window: Option<u64>,
+    pub has_tools: Option<bool>,
+    /// It runs in Ollama's cloud, not on the operator's hardware.
+    pub hosted: bool,
+    parameters: Option<f64>,
+    only_embeds: bool,
+}
+
+impl Description {
+    pub fn is_small(&self) -> bool {
+        self.parameters.is_none_or(|count| count < SMALL)
+    }
+}
+
+pub async fn describe(transport: &Transport, model: &Served) -> Result<Description, ModelError> {
+    let path = ollama_path(transport.endpoint(), "show");
+    let shown = transport.send(&path, Some(json!({"model": model.id})), limits::CONNECT).await;
+    let shown = shown.map_err(|failure| failure.explain(model, transport, None))?;
+    let info = &shown["model_info"];
+    let can = |what: &str| shown["capabilities"].as_array().map(|all| all.iter().any(|one| one == what));
+    Ok(Description {
+        window: info["general.architecture"]
+            .as_str()
+            .and_then(|family| info[format!("{family}.context_length")].as_u64()),
+        has_tools: can("tools"),
+        hosted: is_hosted(&shown) || model.id.ends_with("cloud"),
+        parameters: parameters(&shown).or(info["general.parameter_count"].as_f64()),
+        only_embeds: can("completion") == Some(false),
+    })
+}
+
+/// The largest model that can chat and that keeps the code on this hardware. `None` if no Ollama answers.
+pub async fn largest(transport: &Transport) -> Option<String> {
+    let listed = transport.send(&ollama_path(transport.endpoint(), "tags"), None, limits::PROBE).await.ok()?;
+    let mut models: Vec<&Value> = listed["models"].as_array()?.iter().filter(|model| !is_hosted(model)).collect();
+    models.sort_by_key(|model| Reverse(parameters(model).unwrap_or(0.0) as u64));
+    for id in models.into_iter().filter_map(|model| model["name"].as_str()) {
+        let model = Served { provider: Provider::Ollama, id: id.into() };
+        if describe(transport, &model).await.is_ok_and(|described| !described.only_embeds && !described.hosted) {
+            return Some(model.id);
+        }
+    }
+    None
+}
+
+fn is_hosted(model: &Value) -> bool {
+    model["remote_host"].as_str().is_some_and(|host| !host.is_empty())
+}
+
+/// Reads a size such as `134.52M` or `8.2B`.
+fn parameters(model: &Value) -> Option<f64> {
+    let size = model["details"]["parameter_size"].as_str()?;
+    let units = [('K', 1e3), ('M', 1e6), ('B', 1e9), ('T', 1e12)];
+    units.into_iter().find_map(|(letter, unit)| Some(size.strip_suffix(letter)?.parse::<f64>().ok()? * unit))
+}

@@ -1,0 +1,102 @@
+//! One HTTP exchange, bounded in time and size.
+
+use std::error::Error;
+use std::time::Duration;
+
+use http::HeaderValue;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use secrecy::ExposeSecret;
+use serde_json::Value;
+
+use super::failure::Failure;
+use crate::config::models::Endpoint;
+use crate::limits::model as limits;
+use crate::model::SetupError;
+use crate::model::access::{Access, Key};
+use crate::model::provider::Provider;
+
+/// Models share a client, and with it their connections and TLS roots.
+#[derive(Default)]
+pub struct Clients(Vec<((bool, bool), reqwest::Client)>);
+
+impl Clients {
+    fn get(&mut self, endpoint: &Endpoint) -> Result<reqwest::Client, SetupError> {
+        let kind = (endpoint.is_loopback(), endpoint.is_encrypted());
+        if let Some((_, client)) = self.0.iter().find(|(other, _)| *other == kind) {
+            return Ok(client.clone());
+        }
+        let client = endpoint.client().connect_timeout(limits::CONNECT).build();
+        let client = client.map_err(|error| SetupError::Client(root_cause(&error)))?;
+        self.0.push((kind, client.clone()));
+        Ok(client)
+    }
+}
+
+pub struct Transport {
+    client: reqwest::Client,
+    provider: Provider,
+    access: Access,
+}
+
+impl Transport {
+    pub fn new(provider: Provider, access: Access, clients: &mut Clients) -> Result<Self, SetupError> {
+        Ok(Self { client: clients.get(&access.endpoint)?, provider, access })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.access.endpoint
+    }
+
+    pub fn key(&self) -> Option<&Key> {
+        self.access.key.as_ref()
+    }
+
+    /// Posts `body`, or gets if there is none, and gives the JSON of a successful answer.
+    pub async fn send(&self, path: &str, body: Option<Value>, timeout: Duration) -> Result<Value, Failure> {
+        let url = self.endpoint().with_path(path).url().clone();
+        let request = match body {
+            Some(body) => self.client.post(url).json(&body),
+            None => self.client.get(url),
+        };
+        tokio::time::timeout(timeout, exchange(self.authorize(request))).await.unwrap_or(Err(Failure::Late(timeout)))
+    }
+
+    fn authorize(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+        let (request, header, scheme) = match self.provider {
+            Provider::Anthropic => (request.header("anthropic-version", "2023-06-01"), "x-api-key", ""),
+            Provider::Gemini => (request, "x-goog-api-key", ""),
+            Provider::Azure => (request, "api-key", ""),
+            _ => (request, "authorization", "Bearer "),
+        };
+        let value =
+            self.key().and_then(|key| HeaderValue::try_from([scheme, key.secret.expose_secret()].concat()).ok());
+        let Some(mut value) = value else { return request };
+        value.set_sensitive(true);
+        request.header(header, value)
+    }
+}
+
+async fn exchange(request: reqwest::RequestBuilder) -> Result<Value, Failure> {
+    let response = request.send().await.map_err(|error| Failure::Unreachable(root_cause(&error.without_url())))?;
+    let (head, body) = http::Response::from(response).into_parts();
+    let body = match Limited::new(body, limits::REPLY_BYTES).collect().await {
+        Ok(body) => body.to_bytes(),
+        Err(error) if error.is::<LengthLimitError>() => return Err(Failure::Oversized),
+        Err(error) => return Err(Failure::Unreachable(root_cause(&*error))),
+    };
+    let text = crate::text::decode(&body);
+    if !head.status.is_success() {
+        return Err(Failure::answered(head.status.as_u16(), &head.headers, &text));
+    }
+    let answer: Value = serde_json::from_str(&text).map_err(|_| Failure::NotJson)?;
+    // A gateway that has already sent its 200 can only report an error in the body.
+    let errors = [&answer["error"], &answer["choices"][0]["error"]];
+    let is_set = |error: &&Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
+    let failure = errors.into_iter().find(is_set).map(|error| Failure::within_success(error, &head.headers));
+    failure.map_or(Ok(answer), Err)
+}
+
+/// The innermost cause is the one that says "connection refused" or "unknown issuer".
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
+}
