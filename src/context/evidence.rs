@@ -3,9 +3,9 @@
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use crate::diff::display_path;
+use crate::diff::{FileDiff, Side, display_path};
 use crate::limits::MIB;
-use crate::limits::render::SARIF_BYTES;
+use crate::limits::render::{CONTEXT_LINE_BYTES, SARIF_BYTES};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,10 +19,32 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn is_about(&self, path: &str) -> bool {
+    fn is_about(&self, path: &str) -> bool {
         let absolute = self.path.starts_with('/');
         self.path.strip_suffix(path).is_some_and(|folder| folder.is_empty() || (absolute && folder.ends_with('/')))
     }
+}
+
+/// What was said of `files`, with remarks on their hunks first.
+pub(super) fn describe(evidence: &[Evidence], files: &[&FileDiff], max_bytes: usize) -> String {
+    let mut remarks: Vec<(bool, String)> = Vec::new();
+    for file in files {
+        for remark in evidence.iter().filter(|remark| remark.is_about(&file.path)) {
+            let in_hunk = file.lines().any(|line| line.number(Side::Head) == Some(remark.line));
+            let said = format!("{}: {}", remark.source, remark.message).split_whitespace().collect::<Vec<_>>().join(" ");
+            let said = text::shorten(&said, 2 * CONTEXT_LINE_BYTES);
+            remarks.push((in_hunk, format!("{}:{} {said}\n", file.path, remark.line)));
+        }
+    }
+    remarks.sort_by_key(|(in_hunk, _)| !in_hunk);
+    let heading = "### Reported on this head by other tools\n";
+    let mut described = heading.to_owned();
+    for (_, remark) in remarks {
+        if described.len() + remark.len() <= max_bytes {
+            described += &remark;
+        }
+    }
+    if described == heading { String::new() } else { described }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,5 +1,41 @@
 //! What a careful reviewer would open before judging a change, found by general rules, ranked and capped.
+//!
+//! The rules know indentation and the few words with which languages define things, and no grammar. They cost two
+//! searches and some reads for a group of files, and a wrong guess costs only room in the prompt.
 
+mod change;
+mod distant;
 mod evidence;
+mod excerpts;
+mod nearby;
+mod source;
+mod syntax;
 
 pub use evidence::{Evidence, read_sarif};
+
+use self::change::Change;
+use self::excerpts::Excerpts;
+use crate::diff::FileDiff;
+use crate::git::{GitError, Snapshot};
+
+/// Code from the head that bears on `files` and that their hunks do not show, in at most `max_bytes`.
+pub async fn gather(
+    files: &[&FileDiff],
+    head: &Snapshot,
+    evidence: &[Evidence],
+    max_bytes: usize,
+) -> Result<String, GitError> {
+    let reported = evidence::describe(evidence, files, max_bytes / 2);
+    let mut excerpts = Excerpts::new(head, files);
+    let mut changes = Vec::new();
+    for file in files {
+        let source = excerpts.open(&file.path).await?;
+        changes.push(Change::new(file, source));
+    }
+    for change in &changes {
+        nearby::offer(change, &mut excerpts);
+    }
+    distant::offer(&changes, head, &mut excerpts).await?;
+    let code = excerpts.write(max_bytes - reported.len());
+    Ok(reported + &code)
+}

@@ -16,3 +16,9 @@ pub const ANSWER_BYTES: usize = 56 * KIB;
 
 /// A SARIF file handed in as evidence. GitHub's own code scanning takes 10 MB.
 pub const SARIF_BYTES: usize = 10 * MIB;
+
+/// A larger file gives no context. It is data or generated, and scanning it would cost more than the rest together.
+pub const CONTEXT_FILE_BYTES: usize = MIB;
+
+/// Of one line of context.
+pub const CONTEXT_LINE_BYTES: usize = 200;

@@ -1,0 +1,184 @@
+//! Context from the rest of the repository: one search for definitions, and one for uses.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::change::{Change, Weights};
+use super::excerpts::{Excerpts, Tie};
+use super::syntax::{self, can_refer, definition, is_comment, is_compound, is_import, is_source, is_test, module_name};
+use crate::contract::PathFilter;
+use crate::git::{GitError, Match, Search, Snapshot, Syntax};
+
+/// The most names in one search, which keeps its pattern within what PCRE compiles.
+const NAMES: usize = 250;
+const MATCHES: usize = 6000;
+const MATCHES_IN_A_FILE: usize = 40;
+/// The most places for which a file is opened.
+const PLACES: usize = 120;
+/// A name that is defined or used in more files than this is too common to tell which one is meant.
+const TELLING_FILES: usize = 6;
+const CALL_MARGIN: usize = 6;
+const USE_MARGIN: usize = 3;
+
+/// A line worth opening a file for.
+struct Lead<'a> {
+    found: &'a Match,
+    tie: Tie,
+    weight: f32,
+}
+
+type ByName<'a> = BTreeMap<&'a str, Vec<&'a Match>>;
+
+pub async fn offer(changes: &[Change<'_>], head: &Snapshot, excerpts: &mut Excerpts<'_>) -> Result<(), GitError> {
+    let used = best_names(changes.iter().map(|change| &change.used), |_| true);
+    let mut traced = best_names(changes.iter().map(|change| &change.altered), |_| true);
+    traced.extend(best_names(changes.iter().map(|change| &change.used), is_compound));
+    let pattern = if used.is_empty() { Vec::new() } else { vec![syntax::definition_pattern(&used)] };
+    let words = traced.iter().map(|name| (*name).to_owned()).collect();
+    let (definitions, uses) = tokio::join!(search(head, pattern, Syntax::Regex), search(head, words, Syntax::Words));
+
+    let unseen = |found: &&Match| !excerpts.is_in_diff(&found.path, index(found));
+    let mut defined = ByName::new();
+    for found in &definitions {
+        if let Some((name, _)) = definition(&found.text) {
+            defined.entry(name).or_default().push(found);
+        }
+    }
+    let traced: HashSet<&str> = traced.into_iter().collect();
+    let mut mentioned = ByName::new();
+    for found in uses.iter().filter(unseen).filter(|found| !is_comment(&found.text) && !is_import(&found.text)) {
+        for name in syntax::names(&found.text).filter(|name| traced.contains(name)) {
+            mentioned.entry(name).or_default().push(found);
+        }
+    }
+
+    let mut leads = Vec::new();
+    for change in changes.iter().filter(|change| !change.used.is_empty()) {
+        let neighbours = Neighbours::of(change);
+        neighbours.definitions(&defined, &mut leads);
+        neighbours.callers(&mentioned, &mut leads);
+        neighbours.uses(&mentioned, &mut leads);
+    }
+    leads.retain(|lead| unseen(&lead.found) && Excerpts::is_worth(lead.tie, lead.weight));
+    follow(leads, excerpts).await
+}
+
+async fn follow(mut leads: Vec<Lead<'_>>, excerpts: &mut Excerpts<'_>) -> Result<(), GitError> {
+    leads.sort_by(|a, b| (b.tie.worth() * b.weight).total_cmp(&(a.tie.worth() * a.weight)));
+    let mut seen = HashSet::new();
+    leads.retain(|lead| seen.insert((&lead.found.path, lead.found.line)));
+    for Lead { found, tie, weight } in leads.into_iter().take(PLACES) {
+        let (source, at) = (excerpts.open(&found.path).await?, index(found));
+        let margin = if matches!(tie, Tie::Use) { USE_MARGIN } else { CALL_MARGIN };
+        match tie {
+            Tie::Definition => excerpts.offer_definition(&found.path, &source, at, tie, weight),
+            _ => excerpts.offer_place(&found.path, &source, source.around(at..at + 1, margin), tie, weight),
+        }
+    }
+    Ok(())
+}
+
+fn index(found: &Match) -> usize {
+    (found.line as usize).saturating_sub(1)
+}
+
+/// The weightiest names, and among equals the longest, which are the likeliest to be the project's own.
+fn best_names<'a>(weights: impl Iterator<Item = &'a Weights>, wanted: fn(&str) -> bool) -> Vec<&'a str> {
+    let mut names: Vec<(&String, &f32)> = weights.flatten().filter(|(name, _)| wanted(name)).collect();
+    names.sort_by(|a, b| b.1.total_cmp(a.1).then(b.0.len().cmp(&a.0.len())));
+    let mut seen = HashSet::new();
+    names.into_iter().map(|(name, _)| name.as_str()).filter(|name| seen.insert(*name)).take(NAMES).collect()
+}
+
+/// Context is a help and the model can still search for itself, so a search that fails or times out finds nothing.
+async fn search(head: &Snapshot, patterns: Vec<String>, syntax: Syntax) -> Vec<Match> {
+    let search = Search { patterns, syntax, paths: PathFilter::default(), per_file: MATCHES_IN_A_FILE, limit: MATCHES };
+    let found = head.grep(&search).await.inspect_err(|error| tracing::debug!(%error, "a search for context failed"));
+    found.unwrap_or_default().lines.into_iter().filter(|found| is_source(&found.path)).collect()
+}
+
+/// Judges which other files a changed one is likely to mean.
+struct Neighbours<'a> {
+    change: &'a Change<'a>,
+    /// Every word in the changed file, the modules that it imports among them.
+    words: HashSet<&'a str>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn of(change: &'a Change<'a>) -> Self {
+        let lines = change.source.lines.iter();
+        let words = lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)));
+        Self { change, words: words.collect() }
+    }
+
+    fn is_close(&self, path: &str) -> bool {
+        let folder = |path: &'_ str| path.rfind('/').map(|end| path[..end].to_owned());
+        self.words.contains(module_name(path)) || folder(path) == folder(self.change.path)
+    }
+
+    /// The matches of `name` in other files, the nearest first, and how many files they are in.
+    fn ranked<'m>(&self, by_name: &ByName<'m>, name: &str, keep: impl Fn(&Match) -> bool) -> (Vec<&'m Match>, usize) {
+        let own = self.change.path;
+        let elsewhere = by_name.get(name).into_iter().flatten().copied().filter(|found| found.path != own);
+        let mut matches: Vec<&Match> = elsewhere.filter(|found| can_refer(own, &found.path) && keep(found)).collect();
+        let shared = |path: &str| own.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
+        matches.sort_by_cached_key(|found| std::cmp::Reverse((self.is_close(&found.path), shared(&found.path))));
+        let files = matches.iter().map(|found| &found.path).collect::<BTreeSet<_>>().len();
+        (matches, files)
+    }
+
+    /// How sure it is that a match means the same thing as the changed file's `name`.
+    fn confidence(&self, name: &str, found: &Match, files: usize) -> f32 {
+        match (is_compound(name), self.is_close(&found.path), files <= TELLING_FILES) {
+            (true, true, _) | (true, _, true) => 1.0,
+            (false, true, true) => 0.7,
+            (true, false, false) => 0.5,
+            (false, true, false) | (false, false, true) => 0.35,
+            (false, false, false) => 0.0,
+        }
+    }
+
+    fn definitions<'m>(&self, defined: &ByName<'m>, leads: &mut Vec<Lead<'m>>) {
+        let own = self.change.path;
+        for (name, weight) in &self.change.used {
+            if defined.get(name.as_str()).is_none_or(|all| all.iter().any(|found| found.path == own)) {
+                continue;
+            }
+            let (matches, files) = self.ranked(defined, name, |found| is_test(own) || !is_test(&found.path));
+            for (found, place) in matches.into_iter().zip([1.0, 0.7]) {
+                let weight = weight * place * self.confidence(name, found, files);
+                leads.push(Lead { found, tie: Tie::Definition, weight });
+            }
+        }
+    }
+
+    fn callers<'m>(&self, mentioned: &ByName<'m>, leads: &mut Vec<Lead<'m>>) {
+        for (name, weight) in &self.change.altered {
+            for (tie, places) in [(Tie::Caller, &[1.0, 0.9, 0.8, 0.6][..]), (Tie::Test, &[1.0, 0.6])] {
+                let in_tests = matches!(tie, Tie::Test);
+                let (matches, files) = self.ranked(mentioned, name, |found| is_test(&found.path) == in_tests);
+                for (found, place) in one_from_each_file_first(matches).into_iter().zip(places) {
+                    leads.push(Lead { found, tie, weight: weight * place * self.confidence(name, found, files) });
+                }
+            }
+        }
+    }
+
+    fn uses<'m>(&self, mentioned: &ByName<'m>, leads: &mut Vec<Lead<'m>>) {
+        for (name, weight) in self.change.used.iter().filter(|(name, _)| is_compound(name)) {
+            let (matches, files) = self.ranked(mentioned, name, |found| !is_test(&found.path));
+            if files <= TELLING_FILES {
+                let rarity = 1.0 - 0.05 * files as f32;
+                for (found, place) in one_from_each_file_first(matches).into_iter().zip([1.0, 0.9, 0.8]) {
+                    leads.push(Lead { found, tie: Tie::Use, weight: weight * place * rarity });
+                }
+            }
+        }
+    }
+}
+
+fn one_from_each_file_first(mut matches: Vec<&Match>) -> Vec<&Match> {
+    let mut seen = HashSet::new();
+    let repeats: Vec<&Match> = matches.extract_if(.., |found| !seen.insert(found.path.clone())).collect();
+    matches.extend(repeats);
+    matches
+}

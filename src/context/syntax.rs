@@ -1,0 +1,181 @@
+//! What can be told from one line or one path, in most languages, without parsing.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    Type,
+    Value,
+}
+
+const FUNCTION_WORDS: &str = "fn|def|defp|func|function|fun|sub|rpc|macro_rules!";
+const TYPE_WORDS: &str = "class|struct|enum|trait|interface|type|union|record|object|protocol|message|module";
+const VALUE_WORDS: &str = "const|let|var|val|static|define";
+
+/// Words of the languages themselves, which nothing in a repository defines. Sorted.
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "Err", "False", "None", "Option", "Promise", "Result", "Self", "Some", "String", "True", "Vec", "and", "any",
+    "assert", "async", "await", "bool", "boolean", "break", "case", "catch", "char", "class", "const", "continue",
+    "def", "default", "defer", "elif", "else", "enum", "err", "error", "except", "export", "extends", "false", "final",
+    "finally", "float", "for", "from", "func", "function", "impl", "import", "int", "interface", "len", "let", "match",
+    "mut", "new", "nil", "not", "null", "number", "package", "private", "protected", "pub", "public", "raise", "range",
+    "return", "self", "static", "str", "string", "struct", "super", "switch", "the", "this", "throw", "true", "try",
+    "type", "typeof", "undefined", "use", "var", "void", "while", "with", "yield",
+];
+
+/// Languages that can name each other's definitions.
+#[rustfmt::skip]
+const FAMILIES: &[&[&str]] = &[
+    &["rs"], &["go"], &["py", "pyi"], &["rb"], &["php"], &["cs"], &["swift"], &["dart"], &["lua"], &["zig"],
+    &["ex", "exs"], &["pl", "pm"], &["sh", "bash", "zsh"], &["java", "kt", "kts", "scala", "groovy"],
+    &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"],
+    &["c", "h", "cc", "cpp", "cxx", "hpp", "hh", "m", "mm", "cu"],
+    SCHEMAS,
+];
+
+/// Code in any language is generated from these.
+const SCHEMAS: &[&str] = &["proto", "graphql", "thrift"];
+
+const FOREIGN_FOLDERS: [&str; 6] = ["vendor", "node_modules", "third_party", "dist", "generated", "testdata"];
+
+static SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
+    let lead = r"^\s*(?:[a-z]+(?:\([a-z]+\))?\s+)*?";
+    let shapes = [
+        (Kind::Function, format!(r"{lead}(?:{FUNCTION_WORDS})\*?\s+(?:\([^)]*\)\s*)?(?:\w+\.)?(\w+)")),
+        (Kind::Type, format!(r"{lead}(?:{TYPE_WORDS})\s+(\w+)")),
+        // A function that is given a name by assignment.
+        (Kind::Function, format!(r"{lead}(\w+)\s*=\s*(?:async\s*)?(?:function\b|\(.*\)[^()]*=>|\($)")),
+        // C and its kin put a type, or nothing, before the name.
+        (Kind::Function, r"^\s*(?:[\w<>\[\],.:?*&]+\s+)+[*&]*(?:\w+::)*(\w+)\s*(?:<.*>)?\([^;]*$".to_owned()),
+        (Kind::Function, r"^\s*(\w+)\s*\([^;()]*\)\s*(?::[^;=]+)?\{$".to_owned()),
+        (Kind::Value, format!(r"^#?(?:[a-z]+\s+)*?(?:{VALUE_WORDS})\s+(\w+)\s*(?:[=:(]|\s[\w(])")),
+        (Kind::Value, r"^(\w+)\s*(?::[^=]+)?=[^=]".to_owned()),
+        (Kind::Value, r"^\s+(?:[\w<>\[\]]+\s+)*([A-Z][A-Z0-9_]{2,})\s*(?::[^=]+)?=[^=]".to_owned()),
+    ];
+    // Unicode classes take many times longer to compile, and this runs in every review.
+    let ascii = |shape: &str| shape.replace(r"\w", "[0-9A-Za-z_]").replace(r"\s", r"[ \t]").replace(r"\b", r"(?-u:\b)");
+    shapes.into_iter().filter_map(|(kind, shape)| Some((kind, Regex::new(&ascii(&shape)).ok()?))).collect()
+});
+
+/// The name that a line defines.
+pub fn definition(line: &str) -> Option<(&str, Kind)> {
+    let first = line.split_whitespace().next()?;
+    let statements = [
+        "return", "new", "await", "throw", "raise", "else", "if", "elif", "while", "for", "with", "match", "case", "go",
+        "defer", "yield", "assert", "import", "from", "use", "switch", "?", ":", "&&",
+    ];
+    if is_comment(line) || statements.contains(&first) {
+        return None;
+    }
+    SHAPES.iter().find_map(|(kind, shape)| {
+        let name = shape.captures(line.trim_end())?.get(1)?.as_str();
+        let is_keyword = KEYWORDS.binary_search(&name).is_ok() && !matches!(name, "new" | "from" | "default");
+        (!is_keyword && name != "if").then_some((name, *kind))
+    })
+}
+
+/// For git to find the lines that may define one of `names`; [`definition`] decides. It is valid both as PCRE and as
+/// an extended expression.
+pub fn definition_pattern(names: &[&str]) -> String {
+    let names = names.join("|");
+    let by_keyword = format!(r"\b({FUNCTION_WORDS}|{TYPE_WORDS}|{VALUE_WORDS}) +({names})\b");
+    format!(r"{by_keyword}|^(func .*\) |[^=(.]*\b)({names})( *=[^=]|[(<][^;]*$)")
+}
+
+pub fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    ["//", "/*", "* ", "*/", "# ", "-- ", "\"\"\""].iter().any(|start| line.starts_with(start)) || line == "*"
+}
+
+pub fn is_import(line: &str) -> bool {
+    let line = line.trim_start();
+    ["import ", "from ", "use ", "pub use ", "#include", "using ", "} from "].iter().any(|start| line.starts_with(start))
+}
+
+/// The identifiers on a line that a repository could define.
+pub fn names(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+    words.filter(|word| {
+        (3..=80).contains(&word.len())
+            && !word.starts_with(|first: char| first.is_ascii_digit())
+            && KEYWORDS.binary_search(word).is_err()
+    })
+}
+
+/// Whether a name is made of several words, and so means the same thing wherever it is found.
+pub fn is_compound(name: &str) -> bool {
+    let humped = name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    humped || name.trim_matches('_').contains('_')
+}
+
+fn family(path: &str) -> Option<&'static [&'static str]> {
+    let extension = path.rsplit_once('.')?.1;
+    FAMILIES.iter().copied().find(|family| family.iter().any(|known| known.eq_ignore_ascii_case(extension)))
+}
+
+/// Code that people on the project wrote. Nothing else is quoted unasked, which also keeps `.env` out of prompts.
+pub fn is_source(path: &str) -> bool {
+    family(path).is_some() && !path.contains(".min.") && !path.split('/').any(|name| FOREIGN_FOLDERS.contains(&name))
+}
+
+pub fn can_refer(one: &str, other: &str) -> bool {
+    let (one, other) = (family(one), family(other));
+    one == other || one == Some(SCHEMAS) || other == Some(SCHEMAS)
+}
+
+pub fn is_test(path: &str) -> bool {
+    let mut words = path.split(['/', '_', '.', '-']);
+    words.any(|word| matches!(word, "test" | "tests" | "spec" | "mock" | "mocks") || word.ends_with("Test"))
+}
+
+/// The name by which other files import this one.
+pub fn module_name(path: &str) -> &str {
+    let mut names = path.rsplit('/');
+    let stem = names.next().and_then(|file| file.split('.').next()).unwrap_or_default();
+    let is_its_folder = matches!(stem, "mod" | "index" | "__init__") || path.ends_with(".go");
+    names.next().filter(|_| is_its_folder).unwrap_or(stem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn definitions_are_recognised_across_languages() {
+        let lines = [
+            ("    pub(crate) async fn load<T>(path: &Path) -> T {", Kind::Function),
+            ("    def load(self, path):", Kind::Function),
+            ("func (s *Store) load(path string) error {", Kind::Function),
+            ("export const load = async (path: string): Promise<void> => {", Kind::Function),
+            ("  async load(path: string): Promise<void> {", Kind::Function),
+            ("  load(path) {", Kind::Function),
+            ("\tpublic static List<String> load(Path path) {", Kind::Function),
+            ("static char *load(const char *path)", Kind::Function),
+            ("export type load = 'a' | 'b'", Kind::Type),
+            ("message load {", Kind::Type),
+            ("pub const load: usize = 1;", Kind::Value),
+            ("#define load 1", Kind::Value),
+            ("load = 1", Kind::Value),
+        ];
+        let searched = Regex::new(&definition_pattern(&["load"])).unwrap();
+        for (line, kind) in lines {
+            assert_eq!(definition(line), Some(("load", kind)), "{line}");
+            assert!(searched.is_match(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn calls_locals_and_comments_define_nothing() {
+        let lines = ["    return load(path)", "    load(path);", "  if (load(a)) {", "    let a = load(b);", "// fn load"];
+        assert_eq!(lines.map(definition), [None; 5]);
+    }
+
+    #[test]
+    fn the_keywords_are_sorted_for_searching() {
+        assert!(KEYWORDS.is_sorted());
+    }
+}
