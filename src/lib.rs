@@ -30,5 +30,6 @@ mod review;
 mod server;
 mod store;
 mod text;
+mod yaml;
 
 pub use cli::main;

@@ -1,1 +1,44 @@
-//! Limits.
+//! Limits on personas, skills, rules and config. Any repository that installs the App can send these files.
+
+use super::{KIB, MIB};
+
+/// A persona, a skill or one of its files, a rule or a config. The largest of 800 public personas was 63 KiB.
+pub const FILE_BYTES: usize = 128 * KIB;
+/// Persona files in one project. The large public collections hold a few hundred.
+pub const PERSONAS: usize = 1_000;
+pub const SKILLS: usize = 500;
+/// Files of standing instructions that are read.
+pub const RULE_FILES: usize = 200;
+/// Standing instructions in one prompt, which is what Codex allows AGENTS.md.
+pub const RULES_BYTES: usize = 32 * KIB;
+/// Files and folders looked at under one folder of personas or skills.
+pub const FOLDER_ENTRIES: usize = 20_000;
+/// Levels of folders searched for personas and skills.
+pub const FOLDER_DEPTH: usize = 4;
+/// Symbolic links followed on the way to one file.
+pub const LINK_HOPS: usize = 8;
+/// A persona's name is also a folder in the reports area. Skills' names have the same limit.
+pub const NAME_BYTES: usize = 64;
+/// The Agent Skills format's limit. Every skill's description is in every prompt.
+pub const SKILL_DESCRIPTION_BYTES: usize = KIB;
+/// Entries in one list of globs, tools or names.
+pub const LIST_ITEMS: usize = 256;
+/// One such entry. Compiling a glob recurses on its braces.
+pub const LIST_ITEM_BYTES: usize = 256;
+/// More would not be readable in a comment.
+pub const TABLE_COLUMNS: usize = 12;
+/// `language` goes into the system prompt, so it is a name and not a paragraph.
+pub const LANGUAGE_BYTES: usize = 40;
+
+/// Enough for a JSON Schema ten objects deep.
+pub const YAML_DEPTH: usize = 24;
+/// Values in one document, those that aliases repeat included.
+pub const YAML_NODES: usize = 10_000;
+pub const YAML_ALIASES: usize = 64;
+/// Text in one document, with what aliases repeat.
+pub const YAML_TEXT_BYTES: usize = 2 * FILE_BYTES;
+
+/// The recorded replies for one persona's eval cases.
+pub const RECORDING_BYTES: usize = 8 * MIB;
+/// Runs of one eval case.
+pub const REPEATS: u32 = 100;

@@ -1,1 +1,91 @@
-//! operator
+//! Whoever runs rolecall: their environment, their `config.yml` and their folders. A repository can set none of it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use crate::config::{self, OperatorConfig, Overrides};
+use crate::limits::persona::FILE_BYTES;
+use crate::yaml::{Diagnostic, Document, Notice};
+
+#[derive(Clone, Debug)]
+pub struct Operator {
+    pub config: OperatorConfig,
+    pub overrides: Overrides,
+    /// Where `config.yml` is, or would be.
+    pub config_file: PathBuf,
+    pub cache_dir: PathBuf,
+    pub data_dir: PathBuf,
+    /// The folder that holds the user's own `.agents/`.
+    pub home: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OperatorError {
+    #[error("there is no home folder; set ROLECALL_HOME to a folder for rolecall's config and caches")]
+    NoHome,
+    #[error("{name}: {reason}")]
+    Variable { name: &'static str, reason: String },
+    #[error("{0}")]
+    Config(Box<Notice>),
+}
+
+/// An environment variable, trimmed. An empty one counts as unset, as that is what an absent Actions secret gives.
+pub fn var(name: &str) -> Option<String> {
+    Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+impl Operator {
+    pub fn load() -> Result<Self, OperatorError> {
+        let (config_dir, cache_dir, data_dir) = match var("ROLECALL_HOME").map(PathBuf::from) {
+            Some(home) => (home.clone(), home.join("cache"), home),
+            None => {
+                let base = etcetera::choose_base_strategy().map_err(|_| OperatorError::NoHome)?;
+                (base.config_dir().join("rolecall"), base.cache_dir().join("rolecall"), base.data_dir().join("rolecall"))
+            }
+        };
+        let config_file = config_dir.join("config.yml");
+        Ok(Self {
+            config: read_config(&config_file).map_err(OperatorError::Config)?,
+            overrides: overrides()?,
+            config_file,
+            cache_dir,
+            data_dir,
+            home: etcetera::home_dir().ok(),
+        })
+    }
+}
+
+fn read_config(path: &Path) -> Result<OperatorConfig, Box<Notice>> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    let fault = match File::open(path).and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(OperatorConfig::default()),
+        Err(error) => format!("it cannot be read: {error}"),
+        Ok(length) if length > FILE_BYTES => format!("it is larger than {FILE_BYTES} bytes"),
+        Ok(_) => {
+            let document = Document::new(name, &bytes);
+            return OperatorConfig::parse(&document.text).map_err(|error| Box::new(document.notice(error)));
+        }
+    };
+    Err(Box::new(Notice::about(name, Diagnostic::error(fault))))
+}
+
+fn overrides() -> Result<Overrides, OperatorError> {
+    let names = |list: String| list.split([',', ' ', '\n']).filter(|name| !name.is_empty()).map(Into::into).collect();
+    Ok(Overrides {
+        roles: var("ROLECALL_ROLES").map(names),
+        fail_on: parsed("ROLECALL_FAIL_ON", |value| config::bar(value).map_err(|error| error.message))?,
+        verify: parsed("ROLECALL_VERIFY", |value| match value.to_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Ok(true),
+            "false" | "no" | "off" | "0" => Ok(false),
+            _ => Err(format!("expected true or false, found `{value}`")),
+        })?,
+    })
+}
+
+fn parsed<T>(name: &'static str, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, OperatorError> {
+    var(name).map(|value| parse(&value).map_err(|reason| OperatorError::Variable { name, reason })).transpose()
+}

@@ -1,0 +1,68 @@
+//! Where personas, skills and config are read.
+
+pub const AGENTS: &str = ".agents";
+/// At the root, or in any folder, whose subtree it then covers.
+pub const CHECKS: &str = ".agents/checks";
+pub const SKILLS: &str = ".agents/skills";
+pub const INSTRUCTIONS: &str = ".github/instructions";
+pub const CONFIG_FILES: [&str; 2] = [".agents/rolecall.yml", ".agents/rolecall.yaml"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Personas lie among other documents, and subfolders are not searched.
+    Mixed,
+    /// Personas only.
+    Own,
+    Checks,
+    /// Another tool's. Most of its personas are not reviewers, so they run only when named.
+    Foreign,
+}
+
+/// A project's folders. The first to hold a name wins.
+pub const PROJECT: [(&str, Kind); 15] = [
+    (AGENTS, Kind::Mixed),
+    (".agents/agents", Kind::Own),
+    (".agents/personas", Kind::Own),
+    (".agents/roles", Kind::Own),
+    (CHECKS, Kind::Checks),
+    (".bob/agents", Kind::Own),
+    (".cast/personas", Kind::Foreign),
+    (".claude/agents", Kind::Foreign),
+    (".github/agents", Kind::Foreign),
+    (".opencode/agent", Kind::Foreign),
+    (".opencode/agents", Kind::Foreign),
+    (".cursor/agents", Kind::Foreign),
+    (".gemini/agents", Kind::Foreign),
+    (".continue/agents", Kind::Foreign),
+    (".continue/checks", Kind::Foreign),
+];
+
+/// The same for the user's home folder, which comes after the project.
+pub const HOME: [(&str, Kind); 7] = [
+    (AGENTS, Kind::Mixed),
+    (".agents/agents", Kind::Own),
+    (".agents/personas", Kind::Own),
+    (".agents/roles", Kind::Own),
+    (CHECKS, Kind::Checks),
+    (".bob/agents", Kind::Own),
+    (".cast/personas", Kind::Foreign),
+];
+
+/// Whether `path` is `folder` or lies in it. The empty folder is the root.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The subtree that a path in a nested `.agents/checks/` belongs to.
+pub fn check_scope(path: &str) -> Option<&str> {
+    let (scope, rest) = path.split_once("/.agents/checks")?;
+    (rest.is_empty() || rest.starts_with('/')).then_some(scope)
+}
+
+/// Whether personas are read at, under or through `path`. Files directly in `.agents/` are for the caller to judge.
+pub fn touches_personas(path: &str) -> bool {
+    let mut folders = PROJECT.iter().filter(|(_, kind)| *kind != Kind::Mixed).map(|(folder, _)| *folder);
+    folders.any(|folder| is_within(path, folder) || is_within(folder, path))
+        || check_scope(path).is_some()
+        || path.ends_with("/.agents")
+}

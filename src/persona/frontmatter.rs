@@ -1,0 +1,137 @@
+//! Splits a Markdown file into its frontmatter and its body.
+//!
+//! About one persona in ten has frontmatter that is not YAML, nearly always for an unquoted `description`. Its other
+//! keys hold its limits, so each is then read by itself.
+
+use std::ops::Range;
+
+use super::Key;
+use crate::yaml::{self, Diagnostic, Field, Node, ParseError, Value};
+
+#[derive(Debug, Default)]
+pub struct Frontmatter<'a> {
+    /// The text between the dashes, if the file opens with them.
+    pub header: Option<&'a str>,
+    pub fields: Vec<Field>,
+    pub body: &'a str,
+    /// With an error among these, some field is missing.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Frontmatter<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut lines = lines(text, 0).skip_while(|(_, line)| line.trim().is_empty());
+        let Some((opening, _)) = lines.next().filter(|(_, line)| is_fence(line.trim_start())) else {
+            return Self { body: text.trim(), ..Self::default() };
+        };
+        let Some((closing, _)) = lines.find(|(_, line)| is_fence(line) || line.trim_end() == "...") else {
+            let error = Diagnostic::error("the frontmatter is never closed").at(&(opening.start..opening.end - 1));
+            let diagnostics = vec![error.help("end it with a line of `---`")];
+            return Self { header: Some(&text[opening.end..]), diagnostics, ..Self::default() };
+        };
+        let header = &text[opening.end..closing.start];
+        let mut parsed = Self { header: Some(header), body: text[closing.end..].trim(), ..Self::default() };
+        match yaml::parse(header, opening.end) {
+            Ok(node) => parsed.add(&node),
+            Err(ParseError::OverLimit(error)) => parsed.diagnostics.push(error),
+            Err(ParseError::Syntax(error)) => parsed.recover(header, opening.end, error),
+        }
+        parsed
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Field> {
+        self.fields.iter().find(|field| Key::named(&field.key) == Some(key))
+    }
+
+    /// A key's value, if it is text and not empty.
+    pub fn text(&self, key: Key) -> Option<String> {
+        self.get(key)?.node.text().ok().filter(|text| !text.is_empty())
+    }
+
+    /// The known keys that start a line, with the rest of that line. This works however broken the YAML is.
+    pub fn mentions(&self) -> impl Iterator<Item = (Key, &str)> {
+        let lines = self.header.unwrap_or_default().lines().filter_map(key_of);
+        lines.filter_map(|(key, rest)| Some((Key::named(key)?, rest.trim())))
+    }
+
+    fn add(&mut self, node: &Node) {
+        match node.fields() {
+            Ok(fields) => self.fields.extend_from_slice(fields),
+            Err(error) => self.diagnostics.push(error),
+        }
+    }
+
+    fn recover(&mut self, header: &str, offset: usize, error: Diagnostic) {
+        for block in blocks(header, offset) {
+            let text = &header[block.start - offset..block.end - offset];
+            let parsed = yaml::parse(text, block.start);
+            let written = key_of(text).map(|(key, _)| key);
+            match (written.and_then(Key::named), parsed) {
+                (_, Err(ParseError::OverLimit(error))) => self.diagnostics.push(error),
+                (_, Ok(node)) if node.fields().is_ok_and(|fields| fields.len() <= 1) => self.add(&node),
+                (Some(key), _) if hides_a_limit(text) && !key.is_contract() => {
+                    let message = "a limit cannot be told from the text around it, as the frontmatter is not valid YAML";
+                    self.diagnostics.push(Diagnostic::error(message).at(&block).help("quote the text, and unindent the limit"));
+                }
+                (Some(Key::Description | Key::Name), _) => self.fields.extend(as_text(text, block.start)),
+                (Some(Key::Unused | Key::NeverRun | Key::Model | Key::Version), Err(_)) => {}
+                (_, Ok(node)) => self.add(&node),
+                (_, Err(error)) => self.diagnostics.push(error.into()),
+            }
+        }
+        if self.diagnostics.is_empty() {
+            self.diagnostics.push(error.into_warning().help("each key was read by itself; quote the value to mend it"));
+        }
+    }
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = line.trim_end();
+    line.len() >= 3 && line.bytes().all(|byte| byte == b'-')
+}
+
+fn lines(text: &str, mut offset: usize) -> impl Iterator<Item = (Range<usize>, &str)> {
+    text.split_inclusive('\n').map(move |line| {
+        offset += line.len();
+        (offset - line.len()..offset, line)
+    })
+}
+
+/// The key at the very start of `text`, and what follows its colon.
+fn key_of(text: &str) -> Option<(&str, &str)> {
+    let (key, rest) = text.split_once(':')?;
+    let name = key.trim_end().trim_matches(['"', '\'']);
+    let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    is_word.then_some((name, rest))
+}
+
+/// One range for each key. Descriptions hold lines such as `user: ...`, so only a key that means something ends one.
+fn blocks(header: &str, offset: usize) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let mut in_description = false;
+    for (span, line) in lines(header, offset) {
+        let key = key_of(line).map(|(key, _)| key);
+        let opens = key.is_some_and(|key| !in_description || Key::named(key).is_some() || Key::meant_by(key).is_some());
+        match blocks.last_mut() {
+            Some(block) if !opens => block.end = span.end,
+            _ => {
+                in_description = key.and_then(Key::named) == Some(Key::Description);
+                blocks.push(span);
+            }
+        }
+    }
+    blocks
+}
+
+/// Whether a later line of a block is a limit that was indented by mistake.
+fn hides_a_limit(block: &str) -> bool {
+    let mut keys = block.lines().skip(1).filter_map(|line| key_of(line.trim_start()));
+    keys.any(|(key, _)| key.starts_with(char::is_lowercase) && Key::named(key).is_some_and(Key::narrows))
+}
+
+fn as_text(block: &str, offset: usize) -> Option<Field> {
+    let (key, rest) = key_of(block)?;
+    let span = offset + block.len() - rest.len()..offset + block.trim_end().len();
+    let node = Node { span, value: Value::Text(rest.trim().to_owned()) };
+    Some(Field { key: key.to_owned(), span: offset..offset + key.len(), node })
+}

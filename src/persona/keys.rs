@@ -1,0 +1,120 @@
+//! The frontmatter keys of every dialect.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Name,
+    Id,
+    Description,
+    Version,
+    Accepts,
+    Tools,
+    DeniedTools,
+    Permission,
+    ReadOnly,
+    Writes,
+    Output,
+    Budget,
+    Turns,
+    Minutes,
+    Paths,
+    Skills,
+    Mcp,
+    Subagents,
+    Handoffs,
+    Model,
+    ForkContext,
+    Suggestions,
+    Auto,
+    Severity,
+    WantsRules,
+    Disable,
+    Kind,
+    ExcludeAgent,
+    /// It would have a program run or a server contacted.
+    NeverRun,
+    /// Another tool's, and of no consequence here.
+    Unused,
+}
+
+const SPELLINGS: &[(Key, &[&str])] = &[
+    (Key::Name, &["name"]),
+    (Key::Id, &["id"]),
+    (Key::Description, &["description"]),
+    (Key::Version, &["version"]),
+    (Key::Accepts, &["accepts"]),
+    (Key::Tools, &["tools", "allowed-tools", "groups"]),
+    (Key::DeniedTools, &["disallowedTools", "deniedTools", "excludeTools"]),
+    (Key::Permission, &["permission", "permissions"]),
+    (Key::ReadOnly, &["readonly"]),
+    (Key::Writes, &["writes"]),
+    (Key::Output, &["output"]),
+    (Key::Budget, &["budget"]),
+    (Key::Turns, &["maxTurns", "turn-limit", "steps", "maxSteps"]),
+    (Key::Minutes, &["timeout_mins"]),
+    (Key::Paths, &["paths", "globs", "applyTo"]),
+    (Key::Skills, &["skills"]),
+    (Key::Mcp, &["mcp"]),
+    (Key::Subagents, &["subagents"]),
+    (Key::Handoffs, &["subagentTypes", "handoffs"]),
+    (Key::Model, &["model"]),
+    (Key::ForkContext, &["fork_context"]),
+    (Key::Suggestions, &["suggestions"]),
+    (Key::Auto, &["auto"]),
+    (Key::Severity, &["severity-default"]),
+    (Key::WantsRules, &["agentsMd"]),
+    (Key::Disable, &["disable", "disabled"]),
+    (Key::Kind, &["kind"]),
+    (Key::ExcludeAgent, &["excludeAgent"]),
+    (Key::NeverRun, &["hooks", "mcpServers", "permissionMode", "backend"]),
+    (Key::Unused, &[
+        "label", "color", "emoji", "vibe", "mode", "temperature", "author", "category", "tags", "type", "memory",
+        "effort", "background", "is_background", "isolation", "initialPrompt", "target", "metadata", "license",
+        "compatibility", "argument-hint", "user-invocable", "disable-model-invocation", "hidden", "rules", "todos",
+    ]),
+];
+
+/// Dialects differ in letter case and in how they join words.
+pub(super) fn fold(word: &str) -> impl Iterator<Item = char> {
+    word.chars().filter(|character| !matches!(character, '-' | '_' | ' ')).map(|character| character.to_ascii_lowercase())
+}
+
+fn spellings() -> impl Iterator<Item = (Key, &'static str)> {
+    SPELLINGS.iter().flat_map(|(key, names)| names.iter().map(move |name| (*key, *name)))
+}
+
+impl Key {
+    pub fn named(written: &str) -> Option<Self> {
+        spellings().find(|(_, name)| fold(name).eq(fold(written))).map(|(key, _)| key)
+    }
+
+    /// The key that an unknown one was probably meant to be, with its spelling.
+    pub(super) fn meant_by(written: &str) -> Option<(Self, &'static str)> {
+        let folded: String = fold(written).collect();
+        let has_any = |parts: &[&str]| parts.iter().any(|part| folded.contains(part));
+        if folded.contains("tool") {
+            if has_any(&["disallow", "deny", "denied", "exclude", "forbid", "block", "disable"]) {
+                return Some((Self::DeniedTools, "disallowedTools"));
+            }
+            if has_any(&["allow", "permit", "only", "restrict", "enable"]) {
+                return Some((Self::Tools, "tools"));
+            }
+        }
+        let is_slip = |name: &str| {
+            name.len() > 3
+                && name.len().abs_diff(folded.len()) < 4
+                && strsim::osa_distance(&fold(name).collect::<String>(), &folded) == 1
+        };
+        spellings().find(|(key, name)| *key != Self::Unused && is_slip(name))
+    }
+
+    /// Whether passing over this key would leave a persona with more than its author meant it to have.
+    pub(super) fn narrows(self) -> bool {
+        use Key::{Accepts, Budget, DeniedTools, Minutes, Paths, Permission, Skills, Tools, Turns};
+        matches!(self, Accepts | Tools | DeniedTools | Permission | Budget | Turns | Minutes | Paths | Skills)
+    }
+
+    /// Whether only a persona would have this key, as opposed to any document with frontmatter.
+    pub fn is_contract(self) -> bool {
+        self.narrows() || matches!(self, Self::Output | Self::Writes | Self::Auto | Self::Subagents | Self::Mcp)
+    }
+}

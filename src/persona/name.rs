@@ -1,0 +1,17 @@
+use crate::limits::persona::NAME_BYTES;
+use crate::text;
+
+/// `Code Reviewer` and `code_reviewer` are both `code-reviewer`.
+pub fn slug(name: &str) -> String {
+    let name = name.to_lowercase();
+    let words: Vec<&str> = name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    text::prefix(&words.join("-"), NAME_BYTES).trim_end_matches('-').to_owned()
+}
+
+/// The id of the persona at `path` within its folder of personas: `qa.md`, `qa.agent.md` and `qa/agent.md` are `qa`.
+pub fn id_of_file(path: &str) -> String {
+    let path = path.to_lowercase();
+    let stem = path.strip_suffix(".md").unwrap_or(&path);
+    let stem = stem.strip_suffix(".agent").or_else(|| stem.strip_suffix("/agent")).unwrap_or(stem);
+    slug(stem.rsplit('/').next().unwrap_or(stem))
+}
