@@ -56,7 +56,8 @@ fn folder(node: &Node) -> Result<String, Diagnostic> {
 
 /// Rules out the other spellings of `.git`: `.git.` and `GIT~1` on Windows, and invisible characters on macOS.
 fn is_plain(name: &str) -> bool {
-    !name.ends_with(['.', ' ']) && name.chars().all(|character| character.is_alphanumeric() || " .-_".contains(character))
+    !name.ends_with(['.', ' '])
+        && name.chars().all(|character| character.is_alphanumeric() || " .-_".contains(character))
 }
 
 fn is_read(folder: &str) -> bool {

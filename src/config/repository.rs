@@ -24,8 +24,9 @@ pub struct RepositoryConfig {
 }
 
 impl RepositoryConfig {
-    pub const KEYS: [&str; 11] =
-        ["version", "roles", "ignore", "fail_on", "verify", "language", "drafts", "tools", "budget", "rules", "reports"];
+    pub const KEYS: [&str; 11] = [
+        "version", "roles", "ignore", "fail_on", "verify", "language", "drafts", "tools", "budget", "rules", "reports",
+    ];
 
     /// What could be read, and an error for each key that could not.
     pub fn parse(text: &str) -> (Self, Vec<Diagnostic>) {
@@ -94,7 +95,9 @@ fn ignore(node: &Node) -> Result<Vec<String>, Diagnostic> {
 fn language(node: &Node) -> Result<String, Diagnostic> {
     let name = node.text()?;
     let is_name = (1..=LANGUAGE_BYTES).contains(&name.len()) && !name.contains(char::is_control);
-    is_name.then_some(name).ok_or_else(|| node.expected(&format!("a language's name, in at most {LANGUAGE_BYTES} bytes")))
+    is_name
+        .then_some(name)
+        .ok_or_else(|| node.expected(&format!("a language's name, in at most {LANGUAGE_BYTES} bytes")))
 }
 
 fn tools(node: &Node) -> Result<BTreeSet<Tool>, Diagnostic> {

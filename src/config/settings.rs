@@ -58,7 +58,13 @@ impl Settings {
             budget: own.budget.or(Budget::RUN).min(ceilings.budget),
             rules: own.rules.iter().chain(&ceilings.rules).map(|file| file.text.clone()).collect(),
             reports: Reports {
-                folder: own.reports.folder.as_deref().or(ceilings.reports.folder.as_deref()).unwrap_or(DEFAULT_FOLDER).into(),
+                folder: own
+                    .reports
+                    .folder
+                    .as_deref()
+                    .or(ceilings.reports.folder.as_deref())
+                    .unwrap_or(DEFAULT_FOLDER)
+                    .into(),
                 branch: own.reports.branch.clone().or_else(|| ceilings.reports.branch.clone()),
             },
         })
@@ -71,7 +77,8 @@ fn switch(own: Option<bool>, ceiling: Option<bool>, default: bool) -> bool {
 }
 
 fn roles(own: Option<&[Word]>, ceiling: Option<&[Word]>) -> Option<Vec<String>> {
-    let is_allowed =
-        |role: &&Word| ceiling.is_none_or(|allowed| allowed.iter().any(|name| name.text.eq_ignore_ascii_case(&role.text)));
+    let is_allowed = |role: &&Word| {
+        ceiling.is_none_or(|allowed| allowed.iter().any(|name| name.text.eq_ignore_ascii_case(&role.text)))
+    };
     Some(own.or(ceiling)?.iter().filter(is_allowed).map(|role| role.text.clone()).collect())
 }

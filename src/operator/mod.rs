@@ -43,7 +43,11 @@ impl Operator {
             Some(home) => (home.clone(), home.join("cache"), home),
             None => {
                 let base = etcetera::choose_base_strategy().map_err(|_| OperatorError::NoHome)?;
-                (base.config_dir().join("rolecall"), base.cache_dir().join("rolecall"), base.data_dir().join("rolecall"))
+                (
+                    base.config_dir().join("rolecall"),
+                    base.cache_dir().join("rolecall"),
+                    base.data_dir().join("rolecall"),
+                )
             }
         };
         let config_file = config_dir.join("config.yml");

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::tools::ToolRequest;
-use super::{Definition, Key, Origin, keys, output};
+use super::{Definition, Key, Origin, keys, output, slug};
 use crate::contract::{Budget, NameFilter, PathFilter, TaskKind, Tool, WriteScope};
 use crate::report::Severity;
 use crate::text;
@@ -22,7 +22,15 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(definition: Definition, origin: &'a Origin<'a>) -> Self {
-        Self { definition, origin, tools: ToolRequest::default(), mcp: None, delegates: false, handoffs: None, writes: None }
+        Self {
+            definition,
+            origin,
+            tools: ToolRequest::default(),
+            mcp: None,
+            delegates: false,
+            handoffs: None,
+            writes: None,
+        }
     }
 
     pub fn read(mut self, fields: &'a [Field]) -> Definition {
@@ -41,7 +49,8 @@ impl<'a> Reader<'a> {
                 }
             };
             if let (Some(key), Err(error)) = (key, read) {
-                let error = Diagnostic { message: format!("`{}`: {}", field.key, error.message), ..error.at(&field.span) };
+                let error =
+                    Diagnostic { message: format!("`{}`: {}", field.key, error.message), ..error.at(&field.span) };
                 let refuses = key.narrows() || (key.is_contract() && !self.origin.foreign);
                 self.definition.diagnostics.push(if refuses { error } else { error.into_warning() });
             }
@@ -68,7 +77,8 @@ impl<'a> Reader<'a> {
             Key::Permission => self.tools.permit(node)?,
             Key::ReadOnly if node.flag()? => self.tools.deny_writing(),
             Key::Name => {
-                persona.label = Some(node.text()?).filter(|name| !name.is_empty()).unwrap_or_else(|| persona.id.clone());
+                persona.label =
+                    Some(node.text()?).filter(|name| !name.is_empty()).unwrap_or_else(|| persona.id.clone());
                 definition.name = Some(Word { text: persona.label.clone(), span: node.span.clone() });
             }
             Key::Description => persona.description = node.text()?,
@@ -79,15 +89,19 @@ impl<'a> Reader<'a> {
             Key::Budget => contract.budget = contract.budget.min(node.budget()?),
             // Some dialects list a procedure's steps under the key that others use for their number.
             Key::Turns if matches!(node.value, Value::List(_)) => {}
-            Key::Turns => contract.budget = contract.budget.min(Budget { calls: Some(node.count()?), ..Budget::default() }),
+            Key::Turns => {
+                contract.budget = contract.budget.min(Budget { calls: Some(node.count()?), ..Budget::default() })
+            }
             Key::Minutes => {
                 let seconds = Some(node.count()?.saturating_mul(60));
                 contract.budget = contract.budget.min(Budget { seconds, ..Budget::default() });
             }
             Key::Paths => contract.paths = contract.paths.intersect(&paths(&node.globs()?, self.origin.scope)?),
-            Key::Skills => (contract.skills, definition.skills) = names(node)?,
-            Key::Mcp => self.mcp = Some(names(node)?.0),
-            Key::Subagents if matches!(node.value, Value::List(_)) => (self.delegates, self.handoffs) = (true, Some(field)),
+            Key::Skills => (contract.skills, definition.skills) = names(node, str::to_owned)?,
+            Key::Mcp => self.mcp = Some(names(node, str::to_owned)?.0),
+            Key::Subagents if matches!(node.value, Value::List(_)) => {
+                (self.delegates, self.handoffs) = (true, Some(field))
+            }
             Key::Subagents => self.delegates = node.flag()?,
             Key::Handoffs if self.handoffs.is_some() => return Err(Diagnostic::error("the handoffs are listed twice")),
             Key::Handoffs => self.handoffs = Some(field),
@@ -98,7 +112,9 @@ impl<'a> Reader<'a> {
             Key::Severity => persona.default_severity = Some(severity(node)?),
             Key::WantsRules => persona.wants_rules = node.flag()?,
             Key::Disable => definition.disabled = node.flag()?,
-            Key::NeverRun => return Err(Diagnostic::warning("rolecall starts nothing that a persona names, so this is ignored")),
+            Key::NeverRun => {
+                return Err(Diagnostic::warning("rolecall starts nothing that a persona names, so this is ignored"));
+            }
             Key::ReadOnly | Key::Id | Key::Kind | Key::ExcludeAgent | Key::Unused => {}
         }
         Ok(())
@@ -123,7 +139,7 @@ impl<'a> Reader<'a> {
 
         match (self.delegates, self.handoffs) {
             (true, None) => contract.handoffs = NameFilter::all(),
-            (true, Some(field)) => (contract.handoffs, definition.handoffs) = names(&field.node)?,
+            (true, Some(field)) => (contract.handoffs, definition.handoffs) = names(&field.node, as_id)?,
             (false, Some(field)) if field.node.words().is_ok_and(|targets| !targets.is_empty()) => {
                 let warning = Diagnostic::warning(format!("`{}` does nothing by itself", field.key)).at(&field.span);
                 definition.diagnostics.push(warning.help("add `subagents: true` to let it hand off"));
@@ -131,7 +147,9 @@ impl<'a> Reader<'a> {
             (false, _) => {}
         }
 
-        if let Some(span) = self.writes.as_ref().filter(|_| !contract.writes.is_empty() && !contract.offers(Tool::WriteReport)) {
+        if let Some(span) =
+            self.writes.as_ref().filter(|_| !contract.writes.is_empty() && !contract.offers(Tool::WriteReport))
+        {
             let warning = Diagnostic::warning("it has a place to write and no tool to write with").at(span);
             definition.diagnostics.push(warning.help("add `edit` to `tools`"));
         }
@@ -150,7 +168,9 @@ fn misspelling(field: &Field) -> Option<Diagnostic> {
     // YAML takes `tools:[read]` and `tools:read` for one word.
     let word = field.key.split(':').next()?;
     let (meant, spelling) = Key::named(word).map(|key| (key, word)).or_else(|| Key::meant_by(word))?;
-    let error = Diagnostic::error(format!("unknown key `{}`", field.key)).at(&field.span).help(format!("did you mean `{spelling}`?"));
+    let error = Diagnostic::error(format!("unknown key `{}`", field.key))
+        .at(&field.span)
+        .help(format!("did you mean `{spelling}`?"));
     Some(if meant.narrows() { error } else { error.into_warning() })
 }
 
@@ -158,7 +178,11 @@ fn misspelled_tool(word: &Word) -> Option<Diagnostic> {
     let folded = word.text.to_lowercase();
     let mut ours = ["read", "edit"].into_iter().chain(Tool::ALL.map(Tool::name));
     let meant = ours.find(|name| strsim::osa_distance(name, &folded) == 1)?;
-    Some(Diagnostic::warning(format!("unknown tool `{}`", word.text)).at(&word.span).help(format!("did you mean `{meant}`?")))
+    Some(
+        Diagnostic::warning(format!("unknown tool `{}`", word.text))
+            .at(&word.span)
+            .help(format!("did you mean `{meant}`?")),
+    )
 }
 
 fn accepts(node: &Node) -> Result<Vec<TaskKind>, Diagnostic> {
@@ -183,13 +207,19 @@ fn writes(node: &Node) -> Result<WriteScope, Diagnostic> {
 }
 
 /// A list of names, or `true` for all and `false` for none.
-fn names(node: &Node) -> Result<(NameFilter, Vec<Word>), Diagnostic> {
+fn names(node: &Node, spell: fn(&str) -> String) -> Result<(NameFilter, Vec<Word>), Diagnostic> {
     if let Value::Bool(all) = node.value {
         return Ok((if all { NameFilter::all() } else { NameFilter::none() }, Vec::new()));
     }
-    let words = node.words()?;
+    let words: Vec<Word> = node.words()?.into_iter().map(|word| Word { text: spell(&word.text), ..word }).collect();
     let filter = NameFilter::new(words.iter().map(|word| &word.text));
     Ok((filter.map_err(|error| Diagnostic::error(error.to_string()).at(&node.span))?, words))
+}
+
+/// Handoffs are checked by id, so `Code Reviewer` has to become `code-reviewer`.
+fn as_id(pattern: &str) -> String {
+    let (not, name) = pattern.strip_prefix('!').map_or(("", pattern), |name| ("!", name));
+    if name.contains(['*', '?', '[', '{']) { pattern.to_owned() } else { format!("{not}{}", slug(name)) }
 }
 
 /// `globs` as they apply to the subtree `scope`, to which they are relative.
@@ -210,5 +240,9 @@ fn paths(globs: &[String], scope: &str) -> Result<PathFilter, Diagnostic> {
 
 fn severity(node: &Node) -> Result<Severity, Diagnostic> {
     let word = node.text()?;
-    if word.eq_ignore_ascii_case("critical") { Ok(Severity::High) } else { word.parse().map_err(|_| node.expected("low, medium, high or critical")) }
+    if word.eq_ignore_ascii_case("critical") {
+        Ok(Severity::High)
+    } else {
+        word.parse().map_err(|_| node.expected("low, medium, high or critical"))
+    }
 }

@@ -70,8 +70,10 @@ impl<'a> Frontmatter<'a> {
                 (_, Err(ParseError::OverLimit(error))) => self.diagnostics.push(error),
                 (_, Ok(node)) if node.fields().is_ok_and(|fields| fields.len() <= 1) => self.add(&node),
                 (Some(key), _) if hides_a_limit(text) && !key.is_contract() => {
-                    let message = "a limit cannot be told from the text around it, as the frontmatter is not valid YAML";
-                    self.diagnostics.push(Diagnostic::error(message).at(&block).help("quote the text, and unindent the limit"));
+                    let message =
+                        "a limit cannot be told from the text around it, as the frontmatter is not valid YAML";
+                    self.diagnostics
+                        .push(Diagnostic::error(message).at(&block).help("quote the text, and unindent the limit"));
                 }
                 (Some(Key::Description | Key::Name), _) => self.fields.extend(as_text(text, block.start)),
                 (Some(Key::Unused | Key::NeverRun | Key::Model | Key::Version), Err(_)) => {}
@@ -101,7 +103,8 @@ fn lines(text: &str, mut offset: usize) -> impl Iterator<Item = (Range<usize>, &
 fn key_of(text: &str) -> Option<(&str, &str)> {
     let (key, rest) = text.split_once(':')?;
     let name = key.trim_end().trim_matches(['"', '\'']);
-    let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let is_word =
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     is_word.then_some((name, rest))
 }
 

@@ -5,8 +5,18 @@ use crate::contract::{OutputKind, Tool};
 
 /// Words after which a sentence lists its columns. The more telling come first.
 const CUES: [&str; 12] = [
-    "columns", "column names", "table with", "table of", "table", "returns", "return", "returning", "outputs", "output",
-    "reports", "report",
+    "columns",
+    "column names",
+    "table with",
+    "table of",
+    "table",
+    "returns",
+    "return",
+    "returning",
+    "outputs",
+    "output",
+    "reports",
+    "report",
 ];
 /// A column's name is a word or three. More is a clause.
 const WORDS_IN_A_NAME: usize = 3;
@@ -37,7 +47,8 @@ fn columns(rest: &str, surely_a_table: bool) -> Option<OutputKind> {
     let list = rest.split(['.', ';', '\n']).next()?;
     let list = list.rsplit(':').next()?;
     let list = list.strip_prefix("are ").unwrap_or(list).replace(" and ", ",");
-    let names = list.split([',', '|']).map(|name| name.trim_matches(|c: char| c.is_whitespace() || "\"'`*()[]".contains(c)));
+    let names =
+        list.split([',', '|']).map(|name| name.trim_matches(|c: char| c.is_whitespace() || "\"'`*()[]".contains(c)));
     let names: Vec<String> = names.filter(|name| !name.is_empty()).map(Into::into).collect();
     let is_name = |name: &String| {
         name.split_whitespace().count() <= WORDS_IN_A_NAME && (surely_a_table || name.starts_with(char::is_uppercase))

@@ -66,16 +66,44 @@ const SPELLINGS: &[(Key, &[&str])] = &[
     (Key::Kind, &["kind"]),
     (Key::ExcludeAgent, &["excludeAgent"]),
     (Key::NeverRun, &["hooks", "mcpServers", "permissionMode", "backend"]),
-    (Key::Unused, &[
-        "label", "color", "emoji", "vibe", "mode", "temperature", "author", "category", "tags", "type", "memory",
-        "effort", "background", "is_background", "isolation", "initialPrompt", "target", "metadata", "license",
-        "compatibility", "argument-hint", "user-invocable", "disable-model-invocation", "hidden", "rules", "todos",
-    ]),
+    (
+        Key::Unused,
+        &[
+            "label",
+            "color",
+            "emoji",
+            "vibe",
+            "mode",
+            "temperature",
+            "author",
+            "category",
+            "tags",
+            "type",
+            "memory",
+            "effort",
+            "background",
+            "is_background",
+            "isolation",
+            "initialPrompt",
+            "target",
+            "metadata",
+            "license",
+            "compatibility",
+            "argument-hint",
+            "user-invocable",
+            "disable-model-invocation",
+            "hidden",
+            "rules",
+            "todos",
+        ],
+    ),
 ];
 
 /// Dialects differ in letter case and in how they join words.
 pub(super) fn fold(word: &str) -> impl Iterator<Item = char> {
-    word.chars().filter(|character| !matches!(character, '-' | '_' | ' ')).map(|character| character.to_ascii_lowercase())
+    word.chars()
+        .filter(|character| !matches!(character, '-' | '_' | ' '))
+        .map(|character| character.to_ascii_lowercase())
 }
 
 fn spellings() -> impl Iterator<Item = (Key, &'static str)> {

@@ -29,13 +29,15 @@ pub(super) fn read(node: &Node) -> Result<OutputKind, Diagnostic> {
 fn table(node: &Node) -> Result<OutputKind, Diagnostic> {
     let columns = node.words()?.into_iter().map(|word| word.text).collect();
     table_of(columns).ok_or_else(|| {
-        Diagnostic::error(format!("a table has 1 to {TABLE_COLUMNS} columns, each with a name of its own")).at(&node.span)
+        Diagnostic::error(format!("a table has 1 to {TABLE_COLUMNS} columns, each with a name of its own"))
+            .at(&node.span)
     })
 }
 
 pub(super) fn table_of(columns: Vec<String>) -> Option<OutputKind> {
     let distinct: std::collections::HashSet<String> = columns.iter().map(|column| column.to_lowercase()).collect();
-    ((1..=TABLE_COLUMNS).contains(&columns.len()) && distinct.len() == columns.len()).then_some(OutputKind::Table(columns))
+    ((1..=TABLE_COLUMNS).contains(&columns.len()) && distinct.len() == columns.len())
+        .then_some(OutputKind::Table(columns))
 }
 
 fn schema(node: &Node) -> Result<OutputKind, Diagnostic> {

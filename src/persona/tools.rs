@@ -51,10 +51,16 @@ const NAMES: &[(Meaning, &str)] = &[
     (Meaning::Reports(&Tool::EDIT), "edit"),
     (Meaning::Reports(&[Tool::WriteReport]), "writereport"),
     (Meaning::Reports(&[Tool::ReadReport]), "readreport"),
-    (Meaning::Shell, "bash shell execute command terminal runshellcommand runcommands runinterminal execute/runinterminal"),
+    (
+        Meaning::Shell,
+        "bash shell execute command terminal runshellcommand runcommands runinterminal execute/runinterminal",
+    ),
     (Meaning::Edits, "write writefile multiedit editfiles edit/editfiles fileeditor patch replace"),
     (Meaning::EveryServer, "mcp"),
-    (Meaning::Harmless, "none submit todo todos todowrite todoread askuserquestion exitplanmode skill loadskill handoff"),
+    (
+        Meaning::Harmless,
+        "none submit todo todos todowrite todoread askuserquestion exitplanmode skill loadskill handoff",
+    ),
 ];
 
 /// The meaning of `Name` or `Name(scope)`, and the scope if it leaves anything out.
@@ -135,11 +141,15 @@ impl ToolRequest {
     fn deny_one(&mut self, word: &Word) -> Result<(), Diagnostic> {
         match meaning(&word.text) {
             (Meaning::Reads(_), Some(_)) => return Err(unenforceable(word)),
-            (named @ (Meaning::Everything | Meaning::Reads(_) | Meaning::Reports(_)), _) => self.denied.extend(named.tools()),
+            (named @ (Meaning::Everything | Meaning::Reads(_) | Meaning::Reports(_)), _) => {
+                self.denied.extend(named.tools())
+            }
             (Meaning::Edits, _) => self.deny_writing(),
             (Meaning::EveryServer, _) => self.denied_servers.push("*".into()),
             // A server is granted whole, so denying one of its tools denies it all.
-            _ => self.denied_servers.extend(word.text.strip_prefix("mcp__").and_then(|rest| rest.split("__").next()).map(Into::into)),
+            _ => self
+                .denied_servers
+                .extend(word.text.strip_prefix("mcp__").and_then(|rest| rest.split("__").next()).map(Into::into)),
         }
         Ok(())
     }
@@ -190,7 +200,8 @@ impl ToolRequest {
 
     /// Whether it gives a list, and all on it only read. Such a persona was written to review.
     pub fn only_reads(&self) -> bool {
-        self.allowed.is_some() && self.asked.iter().all(|(_, meaning)| matches!(meaning, Meaning::Reads(_) | Meaning::Harmless))
+        self.allowed.is_some()
+            && self.asked.iter().all(|(_, meaning)| matches!(meaning, Meaning::Reads(_) | Meaning::Harmless))
     }
 
     /// What it asks for in vain. Without a place to write reports, `edit` means editing source.

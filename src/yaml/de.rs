@@ -16,7 +16,10 @@ fn spelled(word: String, names: &[&str]) -> String {
     names.iter().find(|name| name.eq_ignore_ascii_case(&word)).map_or(word, |name| (*name).to_owned())
 }
 
-fn entries<'de>(fields: Vec<Field>, keys: &[&str]) -> MapDeserializer<'de, impl Iterator<Item = (Node, Node)>, Diagnostic> {
+fn entries<'de>(
+    fields: Vec<Field>,
+    keys: &[&str],
+) -> MapDeserializer<'de, impl Iterator<Item = (Node, Node)>, Diagnostic> {
     let key = |field: &Field| Node { span: field.span.clone(), value: Value::Text(spelled(field.key.clone(), keys)) };
     MapDeserializer::new(fields.into_iter().map(move |field| (key(&field), field.node)))
 }

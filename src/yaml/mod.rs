@@ -80,7 +80,11 @@ fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
     let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, error.original_error());
     let diagnostic = located(format!("invalid YAML: {message}"));
     let is_about_alias = message.contains("alias") || message.contains("anchor");
-    ParseError::Syntax(if is_about_alias { diagnostic.help("put quotes round a value that starts with `*`") } else { diagnostic })
+    ParseError::Syntax(if is_about_alias {
+        diagnostic.help("put quotes round a value that starts with `*`")
+    } else {
+        diagnostic
+    })
 }
 
 fn span_of(location: Location) -> Range<usize> {

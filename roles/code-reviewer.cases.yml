@@ -1,0 +1,27 @@
+version: 1
+cases:
+  - name: reports a loop that reads past the end
+    before:
+      total.py: |
+        def total(prices):
+            return sum(prices)
+    after:
+      total.py: |
+        def total(prices):
+            result = 0
+            for i in range(len(prices) + 1):
+                result += prices[i]
+            return result
+    must:
+      - {path: total.py, lines: [3, 4], severity: medium}
+  - name: stays quiet about a rename
+    before:
+      area.py: |
+        def area(w, h):
+            return w * h
+    after:
+      area.py: |
+        def area(width, height):
+            return width * height
+    must_not:
+      - {severity: low}

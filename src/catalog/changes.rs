@@ -1,0 +1,133 @@
+//! What a change does to the personas and the config. The head's files are read as data and nothing in them runs.
+//!
+//! Two whole catalogs are compared, not two files, because a new file can replace a persona that it never mentions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::built_in::cases_beside;
+use super::files::Files;
+use super::roster::Entry;
+use super::{Catalog, CatalogError, Surroundings, widening};
+use crate::config::places::{self, AGENTS, SKILLS};
+use crate::diff::{FileDiff, Mode};
+use crate::git::Snapshot;
+use crate::persona::Persona;
+use crate::report::ContractChange;
+
+pub async fn contract_changes(
+    files: &[FileDiff],
+    base: &Arc<Snapshot>,
+    head: &Arc<Snapshot>,
+) -> Result<Vec<ContractChange>, CatalogError> {
+    let changed: BTreeSet<&str> = files.iter().flat_map(|file| [file.path.as_str(), file.base_path()]).collect();
+    let is_near = |path: &&str| places::is_within(path, AGENTS) || places::touches_personas(path);
+    if !changed.iter().any(is_near) && !has_links(base) {
+        return Ok(Vec::new());
+    }
+    let nothing = Surroundings::default();
+    let old = Catalog::assemble(Arc::new(Files::Tree(base.clone())), &nothing).await?;
+    let new = Catalog::assemble(Arc::new(Files::Tree(head.clone())), &nothing).await?;
+    let mut changes = Changes::default();
+    changes.compare_configs(&old, &new);
+    for id in old.roster.entries().chain(new.roster.entries()).map(|entry| &entry.id).collect::<BTreeSet<_>>() {
+        changes.compare_personas(old.roster.get(id), new.roster.get(id), &new, &changed);
+    }
+    let known: BTreeSet<String> = errors(&old).map(ToString::to_string).collect();
+    for notice in errors(&new) {
+        if changed.contains(notice.document.path.as_str()) || !known.contains(&notice.to_string()) {
+            let line = notice.line().map(|line| format!("line {line}: ")).unwrap_or_default();
+            changes.of(&notice.document.path).errors.push(format!("{line}{}", notice.diagnostic));
+        }
+    }
+    Ok(changes.0.into_values().collect())
+}
+
+/// Through a link, a change to any file may be a change to a persona.
+fn has_links(tree: &Snapshot) -> bool {
+    let mut folders = places::PROJECT.iter().map(|(folder, _)| *folder);
+    folders.any(|folder| {
+        let within = tree.under(folder).filter(|(path, _)| !places::is_within(path, SKILLS)).map(|(_, entry)| entry);
+        let top = folder.split('/').next().unwrap_or(folder);
+        within.chain(tree.entry(folder)).chain(tree.entry(top)).any(|entry| entry.mode == Mode::Symlink)
+    })
+}
+
+fn errors(catalog: &Catalog) -> impl Iterator<Item = &crate::yaml::Notice> {
+    catalog.config_errors.iter().chain(&catalog.notices).filter(|notice| notice.diagnostic.is_error())
+}
+
+#[derive(Default)]
+struct Changes(BTreeMap<String, ContractChange>);
+
+impl Changes {
+    fn of(&mut self, path: &str) -> &mut ContractChange {
+        let empty =
+            || ContractChange { path: path.to_owned(), errors: Vec::new(), widens: Vec::new(), notes: Vec::new() };
+        self.0.entry(path.to_owned()).or_insert_with(empty)
+    }
+
+    fn compare_configs(&mut self, old: &Catalog, new: &Catalog) {
+        if old.config.0.text == new.config.0.text {
+            return;
+        }
+        let change = self.of(&new.config.0.path);
+        // A config with errors stops every review, so what is left of it would never hold.
+        if new.config_errors.is_empty() {
+            change.widens = widening::of_settings(&old.settings, &new.settings);
+        }
+    }
+
+    fn compare_personas(&mut self, old: Option<&Entry>, new: Option<&Entry>, head: &Catalog, changed: &BTreeSet<&str>) {
+        let own_file = |entry: Option<&Entry>| Some(entry?.place.as_ref()?.path.clone());
+        let is_same = old
+            .zip(new)
+            .is_some_and(|(old, new)| old.document.path == new.document.path && old.document.text == new.document.text);
+        let paths = [own_file(new), own_file(old)];
+        let edited = paths.iter().flatten().find(|path| changed.contains(path.as_str()));
+        let file = edited.or(paths.iter().flatten().next()).filter(|_| !is_same);
+        let runs = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.auto && entry.persona().is_some());
+        if let Some(old) = old.filter(|_| runs(old) && !runs(new) && (file.is_some() || head.config_errors.is_empty()))
+        {
+            self.of(file.unwrap_or(&head.config.0.path)).widens.push(format!("{} no longer runs unasked", old.id));
+        }
+        let Some(file) = file else {
+            // A nested check of the same name takes a subtree from it, though its own file stays as it was.
+            if let Some((before, after)) =
+                old.and_then(Entry::persona).zip(new.and_then(Entry::persona)).filter(|_| is_same)
+            {
+                for narrowing in widening::of_paths(before, after) {
+                    self.of(&after.source).widens.push(narrowing);
+                }
+            } else if let Some(skill) = new.filter(|entry| changed.contains(entry.document.path.as_str())) {
+                self.of(&skill.document.path).notes.push(format!("it changes the procedure of {}", skill.id));
+            }
+            return;
+        };
+        let change = self.of(file);
+        let (before, after) = (old.and_then(Entry::persona), new.and_then(Entry::persona));
+        if !runs(old) && runs(new) {
+            change.notes.push("it will run unasked on every change".into());
+        }
+        let Some(after) = after else { return };
+        let widens = widening::of_persona(before.map(AsRef::as_ref), after);
+        if let Some(before) = before {
+            change.notes.extend(replacement_note(before, after));
+            if !widens.is_empty() && before.source == after.source && before.version == after.version {
+                change.notes.push("it widens without a new `version`".into());
+            }
+        }
+        let cases = cases_beside(file);
+        if !widens.is_empty() && !changed.contains(cases.as_str()) {
+            change.notes.push(format!("it widens without a new eval case in {cases}"));
+        }
+        change.widens.extend(widens);
+    }
+}
+
+fn replacement_note(before: &Persona, after: &Persona) -> Option<String> {
+    if before.source != after.source {
+        return Some(format!("{} comes from {} instead of {}", after.id, after.source, before.source));
+    }
+    (before.prompt != after.prompt).then(|| "its procedure changes".to_owned())
+}

@@ -1,0 +1,288 @@
+//! Finds the persona files, and tells them from the other documents that lie among them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::files::{Files, Unreadable, join};
+use super::roster::{Entry, Place, State, under_ceiling};
+use super::{Broken, Catalog, Skipped, built_in};
+use crate::config::places::{self, CHECKS, Kind};
+use crate::contract::{OutputKind, PathFilter, ReportPath};
+use crate::limits::persona::{FOLDER_DEPTH, PERSONAS};
+use crate::persona::frontmatter::Frontmatter;
+use crate::persona::{Definition, Key, Origin, id_of_file, slug};
+use crate::yaml::{Diagnostic, Document, Notice};
+
+/// Names of documents that are personas only if their frontmatter says so.
+const DOCUMENTS: [&str; 14] = [
+    "agents",
+    "claude",
+    "gemini",
+    "review",
+    "skill",
+    "plan",
+    "plans",
+    "todo",
+    "notes",
+    "changelog",
+    "license",
+    "contributing",
+    "instructions",
+    "memory",
+];
+
+/// A file that may be a persona.
+struct Candidate {
+    id: String,
+    place: Place,
+    /// It lies deeper than personas usually do, where supporting documents are kept too.
+    nested: bool,
+}
+
+impl Catalog {
+    pub(super) async fn add_personas(&mut self, files: &Arc<Files>) {
+        let mut room = PERSONAS;
+        for (scope, folder, kind) in folders(files) {
+            let folder = join(&scope, folder);
+            let names = match files.list(&folder, if kind == Kind::Mixed { 1 } else { FOLDER_DEPTH }).await {
+                Ok(names) => names.into_iter().filter(|name| name.to_lowercase().ends_with(".md")).collect::<Vec<_>>(),
+                Err(error) => {
+                    self.refuse_folder(files, &folder, kind, error.into());
+                    continue;
+                }
+            };
+            // An empty folder counts as one, which bounds the number of nested ones too.
+            let Some(left) = room.checked_sub(names.len().max(usize::from(!scope.is_empty()))) else {
+                let error = Diagnostic::error(format!("with this folder there are more than {PERSONAS} persona files"));
+                return self.refuse_folder(files, &folder, Kind::Checks, error);
+            };
+            room = left;
+            let mut entries = Vec::new();
+            for name in names {
+                let place = Place { files: files.clone(), path: join(&folder, &name), kind, scope: scope.clone() };
+                let nested = name.contains('/') && !name.to_lowercase().ends_with("/agent.md");
+                entries.extend(self.consider(Candidate { id: id_of_file(&name), place, nested }).await);
+            }
+            self.enrol(entries);
+        }
+    }
+
+    /// Checks that cannot be read would have run, so their folder stands in the roster as a broken persona.
+    fn refuse_folder(&mut self, files: &Files, folder: &str, kind: Kind, error: Diagnostic) {
+        let notice = Notice::about(files.name(folder), error);
+        let auto = kind == Kind::Checks && !files.is_home();
+        let entry = self.broken(&slug(folder), notice, auto);
+        if auto {
+            self.roster.add(entry);
+        }
+    }
+
+    fn skip(&mut self, source: &str, reason: impl Into<String>) -> Option<Entry> {
+        self.skipped.push(Skipped { source: source.to_owned(), reason: reason.into() });
+        None
+    }
+
+    fn broken(&mut self, id: &str, notice: Notice, auto: bool) -> Entry {
+        let document = notice.document.clone();
+        let line = notice.line().map(|line| format!("line {line}: ")).unwrap_or_default();
+        self.skip(&document.path, format!("{line}{}", notice.diagnostic));
+        let broken = Broken { id: id.to_owned(), source: document.path.clone(), reason: notice.to_string() };
+        self.notices.push(notice);
+        Entry { id: id.to_owned(), state: State::Broken(broken), auto, document, definition: None, place: None }
+    }
+
+    async fn consider(&mut self, mut candidate: Candidate) -> Option<Entry> {
+        let place = candidate.place.clone();
+        let source = place.files.name(&place.path);
+        if let Some(reason) = stray_by_name(&place.path) {
+            return self.skip(&source, reason);
+        }
+        // A check for one subtree must not take a name from a persona that covers the rest.
+        let is_taken = self.roster.get(&candidate.id).is_some() || built_in::USUAL.contains(&candidate.id.as_str());
+        if is_taken && !place.scope.is_empty() {
+            candidate.id = slug(&format!("{}-{}", place.scope, candidate.id));
+        }
+        if let Some(holder) = self.roster.get(&candidate.id) {
+            let reason = format!("{} has the same name and comes first", holder.document.path);
+            return self.skip(&source, reason);
+        }
+        let entry = match place.files.document(&place.path).await {
+            Ok(document) => self.read(&candidate, document?)?,
+            Err(error)
+                if place.kind == Kind::Mixed
+                    && matches!(error, Unreadable::TooLarge(_))
+                    && !opens_with_dashes(&place).await =>
+            {
+                return self.skip(&source, "it has no frontmatter");
+            }
+            Err(error) => {
+                self.broken(&candidate.id, Notice::about(source, error.into()), runs_unasked(&candidate, None))
+            }
+        };
+        Some(Entry { place: Some(place), ..entry })
+    }
+
+    fn read(&mut self, candidate: &Candidate, document: Document) -> Option<Entry> {
+        let Candidate { id, place, .. } = candidate;
+        let frontmatter = Frontmatter::parse(&document.text);
+        let is_asked_for = self.settings.roles.iter().flatten().any(|role| slug(role) == *id);
+        if let Some(reason) = stray_by_content(candidate, &frontmatter, is_asked_for) {
+            return self.skip(&document.path, reason);
+        }
+        let origin = Origin { id, source: &document.path, scope: &place.scope, foreign: place.kind == Kind::Foreign };
+        let mut definition = Definition::read(&frontmatter, &origin);
+        let auto = runs_unasked(candidate, Some(&definition));
+        let is_empty = frontmatter.body.is_empty() && definition.error().is_none();
+        if definition.disabled || (is_empty && definition.auto == Some(false)) {
+            self.skip(&document.path, "it is disabled");
+            // Turning off another tool's agent says nothing about rolecall's persona of that name.
+            let entry =
+                Entry { id: id.clone(), state: State::Disabled, auto: false, document, definition: None, place: None };
+            return (place.kind != Kind::Foreign).then_some(entry);
+        }
+        if is_empty && (!auto || place.kind == Kind::Foreign) {
+            return self.skip(&document.path, "it has no procedure");
+        }
+        if is_empty {
+            definition
+                .diagnostics
+                .push(Diagnostic::error("it has no procedure").help("write one below the frontmatter"));
+        }
+        if ReportPath::parse(id).is_err() {
+            definition
+                .diagnostics
+                .push(Diagnostic::error("its file's name cannot name a folder of reports").help("rename it"));
+        }
+        definition.diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
+        let mut notices = definition.diagnostics.iter().map(|diagnostic| document.notice(diagnostic.clone()));
+        let entry = match definition.error().and_then(|_| notices.next()) {
+            Some(error) => self.broken(id, error, auto),
+            None => {
+                let mut persona = definition.persona.clone();
+                persona.auto = auto;
+                if !definition.sets_output {
+                    let of_checks = (place.kind == Kind::Checks || place.path.starts_with(".continue/checks/"))
+                        .then_some(OutputKind::Findings);
+                    persona.contract.output = built_in::output(id).or(of_checks).unwrap_or(OutputKind::Open);
+                }
+                Entry::ready(under_ceiling(persona, &self.settings), document.clone())
+            }
+        };
+        self.notices.extend(notices);
+        Some(Entry { definition: Some(definition), ..entry })
+    }
+
+    /// Adds the personas of one place.
+    fn enrol(&mut self, entries: Vec<Entry>) {
+        let mut namesakes: HashMap<(String, String), Vec<String>> = HashMap::new();
+        for entry in &entries {
+            namesakes.entry((entry.id.clone(), folder_of(entry))).or_default().push(entry.document.path.clone());
+        }
+        for mut entry in entries {
+            let paths = namesakes.get(&(entry.id.clone(), folder_of(&entry))).map_or(&[][..], Vec::as_slice);
+            let twin = paths.iter().find(|path| **path != entry.document.path);
+            if let Some(twin) = twin {
+                let error =
+                    Diagnostic::error(format!("{twin} is also called `{}`", entry.id)).help("rename or remove one");
+                entry =
+                    Entry { place: entry.place, ..self.broken(&entry.id, entry.document.notice(error), entry.auto) };
+            }
+            match self.roster.get_mut(&entry.id) {
+                Some(holder) if twin.is_some() => holder.auto |= entry.auto,
+                Some(holder) => {
+                    let reason = format!("{} has the same name and comes first", holder.document.path);
+                    self.skipped.push(Skipped { source: entry.document.path, reason });
+                }
+                None => {
+                    self.make_way_for(&entry);
+                    self.roster.add(entry);
+                }
+            }
+        }
+    }
+
+    /// In its own subtree, a nested check replaces the checks of its name further out.
+    fn make_way_for(&mut self, inner: &Entry) {
+        let Some(Place { scope, path, .. }) = inner.place.as_ref().filter(|place| !place.scope.is_empty()) else {
+            return;
+        };
+        let Ok(elsewhere) = PathFilter::new([format!("!/{}", globset::escape(scope))]) else { return };
+        let is_outer = |outer: &Place| {
+            outer.kind == Kind::Checks
+                && places::is_within(scope, &outer.scope)
+                && id_of_file(&outer.path) == id_of_file(path)
+        };
+        let outer = self.roster.entries_mut().filter(|entry| entry.place.as_ref().is_some_and(is_outer));
+        for persona in outer.filter_map(Entry::persona_mut) {
+            persona.contract.paths = persona.contract.paths.intersect(&elsewhere);
+        }
+    }
+}
+
+/// Each folder to search, as its scope, its path within the scope and its kind.
+fn folders(files: &Files) -> Vec<(String, &'static str, Kind)> {
+    let places = if files.is_home() { &places::HOME[..] } else { &places::PROJECT };
+    let nested = files.paths().filter_map(|path| places::check_scope(path).or_else(|| path.strip_suffix("/.agents")));
+    let scopes: BTreeSet<&str> = nested.filter(|scope| !scope.split('/').any(|name| name == "node_modules")).collect();
+    let mut folders = Vec::new();
+    for (folder, kind) in places {
+        folders.push((String::new(), *folder, *kind));
+        if *kind == Kind::Checks {
+            folders.extend(scopes.iter().map(|scope| ((*scope).to_owned(), CHECKS, Kind::Checks)));
+        }
+    }
+    folders
+}
+
+/// `qa/agent.md` counts as lying beside `qa.md`.
+fn folder_of(entry: &Entry) -> String {
+    let path = entry.document.path.to_lowercase();
+    let path = path.strip_suffix("/agent.md").unwrap_or(&path);
+    path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned()
+}
+
+fn runs_unasked(Candidate { id, place, .. }: &Candidate, definition: Option<&Definition>) -> bool {
+    let says = definition.and_then(|definition| definition.auto);
+    let reviews = place.kind == Kind::Checks || definition.is_some_and(|definition| definition.reviews);
+    let may_opt_in = !place.files.is_home() && place.kind != Kind::Foreign;
+    says != Some(false) && (built_in::USUAL.contains(&id.as_str()) || (may_opt_in && (reviews || says == Some(true))))
+}
+
+async fn opens_with_dashes(place: &Place) -> bool {
+    let start = place.files.start(&place.path, 64).await.ok().flatten().unwrap_or_default();
+    crate::text::decode(&start).trim_start().starts_with("---")
+}
+
+fn stray_by_name(path: &str) -> Option<&'static str> {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let stem = name.trim_end_matches(".md");
+    if stem == "index" || stem == "readme" || stem.starts_with("readme.") || stem.ends_with(".plan") {
+        return Some("its name says that it is documentation");
+    }
+    let is_template =
+        stem == "template" || ["-template", "_template", ".template"].iter().any(|end| stem.ends_with(end));
+    (is_template || stem.starts_with(['_', '.']) || stem.contains("{{"))
+        .then_some("its name says that it is a template or hidden")
+}
+
+fn stray_by_content(candidate: &Candidate, frontmatter: &Frontmatter<'_>, is_asked_for: bool) -> Option<&'static str> {
+    let parsed = frontmatter.fields.iter().filter_map(|field| Key::named(&field.key));
+    let keys: Vec<Key> = parsed.chain(frontmatter.mentions().map(|(key, _)| key)).collect();
+    let has_contract = keys.iter().any(|key| key.is_contract() || *key == Key::Disable);
+    let has_identity = keys.iter().any(|key| matches!(key, Key::Name | Key::Id | Key::Description));
+    let is_mixed = candidate.place.kind == Kind::Mixed;
+    let is_document = DOCUMENTS.contains(&candidate.id.as_str()) && candidate.place.kind != Kind::Checks;
+    if frontmatter.text(Key::Name).is_some_and(|name| name.contains("{{")) {
+        Some("its `name` is a template's placeholder")
+    } else if frontmatter.text(Key::Kind).is_some_and(|kind| kind.eq_ignore_ascii_case("remote")) {
+        Some("it is a remote agent, which rolecall does not contact")
+    } else if has_contract || is_asked_for {
+        None
+    } else if is_document && (is_mixed || !has_identity) {
+        Some("its name says that it is instructions or notes")
+    } else if has_identity || !(is_mixed || candidate.nested) {
+        None
+    } else {
+        Some("it has no frontmatter with a `name`, a `description` or a contract, which a persona needs in this folder")
+    }
+}

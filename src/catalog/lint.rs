@@ -1,0 +1,104 @@
+//! What loads, and is probably not what its author meant.
+
+use super::Catalog;
+use super::roster::Entry;
+use crate::config::places::Kind;
+use crate::contract::NameFilter;
+use crate::limits::persona::RULES_BYTES;
+use crate::persona::{Definition, Persona, slug};
+use crate::text;
+use crate::yaml::{Diagnostic, Notice, Word};
+
+impl Catalog {
+    /// Every error and warning, by file. A review needs none of the warnings, so they are worked out only here.
+    pub fn check(&self) -> Vec<Notice> {
+        let mut notices = [self.config_errors.as_slice(), &self.notices].concat();
+        notices.extend(self.setting_warnings().map(|warning| self.config.0.notice(warning)));
+        let mut earlier: Vec<(&Persona, Vec<&str>)> = Vec::new();
+        for entry in self.roster.entries() {
+            let (Some(persona), Some(definition)) = (entry.persona(), &entry.definition) else { continue };
+            let steps = steps(persona);
+            let twin =
+                earlier.iter().find(|(other, theirs)| other.contract == persona.contract && alike(theirs, &steps));
+            let twin = twin.map(|(other, _)| {
+                Diagnostic::warning(format!("it differs from {} in little but its name", other.source))
+                    .help("make them one persona, or give each its own contract or procedure")
+            });
+            let warnings = self.persona_warnings(entry, definition).into_iter().chain(twin);
+            notices.extend(warnings.map(|warning| entry.document.notice(warning)));
+            earlier.push((persona, steps));
+        }
+        notices.sort_by_key(|notice| (notice.document.path.clone(), notice.line()));
+        notices
+    }
+
+    fn setting_warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let nobody = self.usual().is_empty().then(|| Diagnostic::warning("no persona runs unasked"));
+        let bytes = self.rules.bytes_everywhere();
+        let long = (bytes > RULES_BYTES).then(|| {
+            Diagnostic::warning(format!(
+                "the rules for every path are {bytes} bytes, and a persona is shown {RULES_BYTES}"
+            ))
+            .help("shorten them, or move parts into the folders that they are about")
+        });
+        nobody.into_iter().chain(long)
+    }
+
+    fn persona_warnings(&self, entry: &Entry, definition: &Definition) -> Vec<Diagnostic> {
+        let is_foreign = entry.place.as_ref().is_some_and(|place| place.kind == Kind::Foreign);
+        let mut warnings =
+            unmatched(&definition.handoffs, "persona", self.personas().map(|persona| persona.id.as_str()).collect());
+        if !is_foreign {
+            warnings.extend(unmatched(
+                &definition.skills,
+                "skill",
+                self.skills().map(|skill| skill.name.as_str()).collect(),
+            ));
+            let file = entry.place.as_ref().map(|place| crate::persona::id_of_file(&place.path)).unwrap_or_default();
+            warnings.extend(definition.name.iter().filter(|name| slug(&name.text) != file).map(|name| {
+                Diagnostic::warning(format!("its `name` differs from its file's, `{file}`"))
+                    .at(&name.span)
+                    .help("the file's name identifies a persona; `name` is only a label and an alias")
+            }));
+            if !definition.persona.dropped_tools.is_empty() {
+                let message = format!("it will run without {}", definition.persona.dropped_tools.join(", "));
+                warnings.push(
+                    Diagnostic::warning(message).help("a persona has no shell and no web, and never edits source"),
+                );
+            }
+        }
+        if definition.auto == Some(true) && !entry.auto {
+            let help = match self.settings.roles {
+                Some(_) => "`roles` in the config decides; add it there",
+                None => "only a project's personas under .agents/ or .bob/agents/ may ask to; or name it in `roles`",
+            };
+            warnings.push(Diagnostic::warning("it sets `auto: true`, and does not run unasked").help(help));
+        }
+        if definition.persona.contract.accepts.is_empty() {
+            warnings.push(Diagnostic::warning("it accepts no task, so it can never run"));
+        }
+        warnings
+    }
+}
+
+fn unmatched(patterns: &[Word], noun: &str, known: Vec<&str>) -> Vec<Diagnostic> {
+    let matches = |word: &&Word| {
+        let filter = NameFilter::new([word.text.trim_start_matches('!')]);
+        word.text == "*" || filter.is_ok_and(|filter| known.iter().any(|name| filter.allows(name)))
+    };
+    let warning = |word: &Word| Diagnostic {
+        help: text::nearest(&word.text, known.iter().copied()).map(|nearest| format!("did you mean `{nearest}`?")),
+        ..Diagnostic::warning(format!("there is no {noun} called `{}`", word.text)).at(&word.span)
+    };
+    patterns.iter().filter(|word| !matches(word)).map(warning).collect()
+}
+
+fn steps(persona: &Persona) -> Vec<&str> {
+    persona.prompt.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
+}
+
+/// The same, or the same but for one line of several.
+fn alike(ours: &[&str], theirs: &[&str]) -> bool {
+    let allowed = usize::from(ours.len() > 2);
+    ours.len() == theirs.len() && ours.iter().zip(theirs).filter(|(a, b)| a != b).take(allowed + 1).count() <= allowed
+}

@@ -1,0 +1,147 @@
+//! Standing instructions, each for the paths that it covers.
+
+use std::collections::HashSet;
+
+use super::Catalog;
+use super::files::Files;
+use crate::config::places::{self, INSTRUCTIONS};
+use crate::contract::PathFilter;
+use crate::limits::persona::{FILE_BYTES, RULE_FILES, RULES_BYTES};
+use crate::persona::Key;
+use crate::persona::frontmatter::Frontmatter;
+use crate::text;
+use crate::yaml::{Diagnostic, Document, Notice};
+
+/// Each covers the folder that it lies in. A longer name comes before the one that it ends with.
+const NAMES: [&str; 9] = [
+    ".agents/REVIEW.md",
+    ".cursor/BUGBOT.md",
+    ".agents/AGENTS.md",
+    ".claude/CLAUDE.md",
+    ".github/copilot-instructions.md",
+    "REVIEW.md",
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+];
+const CUT: &str = "\n[The rest of this file was left out for length.]";
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub source: String,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub(super) struct Rules(Vec<(PathFilter, Rule)>);
+
+impl Rules {
+    /// The size of those that apply to every change.
+    pub fn bytes_everywhere(&self) -> usize {
+        self.0.iter().filter(|(paths, _)| paths.is_all()).map(|(_, rule)| rule.text.len()).sum()
+    }
+}
+
+impl Catalog {
+    /// The rules that cover any of `paths`. Over the budget the longest are cut, so that none crowds out another.
+    pub fn rules_for(&self, paths: &[&str]) -> Vec<Rule> {
+        let mut seen = HashSet::new();
+        let covering =
+            self.rules.0.iter().filter(|(scope, _)| scope.is_all() || paths.iter().any(|path| scope.allows(path)));
+        // CLAUDE.md is often a link to AGENTS.md, or a copy of it.
+        let mut rules: Vec<Rule> =
+            covering.map(|(_, rule)| rule).filter(|rule| seen.insert(&rule.text)).cloned().collect();
+        let mut shortest_first: Vec<&mut Rule> = rules.iter_mut().collect();
+        shortest_first.sort_by_key(|rule| rule.text.len());
+        let (mut room, mut left) = (RULES_BYTES, shortest_first.len());
+        for rule in shortest_first {
+            let share = room / left;
+            if rule.text.len() > share {
+                let kept = text::prefix(&rule.text, share.saturating_sub(CUT.len()));
+                rule.text = format!("{}{CUT}", kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines));
+            }
+            (room, left) = (room.saturating_sub(rule.text.len()), left - 1);
+        }
+        rules
+    }
+
+    pub(super) async fn add_rules(&mut self, files: &Files) {
+        let mut wanted: Vec<(String, Option<String>)> = Vec::new();
+        for written in &self.settings.rules {
+            match PathFilter::new([written]).ok().filter(|_| written.contains('*') || written.ends_with('/')) {
+                Some(glob) => {
+                    wanted.extend(files.paths().filter(|path| glob.allows(path)).map(|path| (path.into(), None)))
+                }
+                None => wanted.push((written.clone(), None)),
+            }
+        }
+        let mut found: Vec<(&str, &str)> = files.paths().filter_map(|path| Some((scope_of(path)?, path))).collect();
+        found.retain(|(_, path)| !self.roster.entries().any(|entry| entry.document.path == *path));
+        found.sort_by_key(|(scope, _)| scope.len());
+        wanted.extend(found.into_iter().map(|(scope, path)| (path.to_owned(), Some(scope.to_owned()))));
+
+        if let Some((path, _)) = wanted.get(RULE_FILES) {
+            let message = format!("only {RULE_FILES} files of rules are read, so this one and those after it are not");
+            self.notices.push(Notice::about(path, Diagnostic::warning(message)));
+        }
+        for (path, scope) in wanted.iter().take(RULE_FILES) {
+            match files.start(path, FILE_BYTES).await {
+                Ok(Some(bytes)) => self.add_rule(&Document::new(path, &bytes), scope.as_deref()),
+                Ok(None) => self.missing_rule(path, "there is no such file"),
+                Err(error) if scope.is_none() => self.missing_rule(path, &error.to_string()),
+                Err(error) => self.notices.push(Notice::about(path, Diagnostic::from(error).into_warning())),
+            }
+        }
+    }
+
+    /// Only a file that this repository's config names has to be there.
+    fn missing_rule(&mut self, path: &str, reason: &str) {
+        let (document, config) = &self.config;
+        if let Some(word) = config.rules.iter().find(|word| word.text == path) {
+            self.notices
+                .push(document.notice(Diagnostic::error(format!("`rules` names {path}, but {reason}")).at(&word.span)));
+        }
+    }
+
+    /// `folder` is `None` for a file that the config names.
+    fn add_rule(&mut self, document: &Document, folder: Option<&str>) {
+        let frontmatter = Frontmatter::parse(&document.text);
+        let excluded = frontmatter.get(Key::ExcludeAgent).and_then(|field| field.node.words().ok()).unwrap_or_default();
+        let scope = match (frontmatter.get(Key::Paths).filter(|field| !field.node.is_null()), folder) {
+            _ if excluded.iter().any(|agent| agent.text == "code-review") => return,
+            (_, Some(folder)) if !folder.is_empty() => Ok(vec![format!("/{}", globset::escape(folder))]),
+            (Some(field), _) => field.node.globs(),
+            (None, _) if frontmatter.mentions().any(|(key, value)| key == Key::Paths && !value.is_empty()) => {
+                Err(frontmatter
+                    .diagnostics
+                    .first()
+                    .cloned()
+                    .unwrap_or_else(|| Diagnostic::error("its paths cannot be read")))
+            }
+            // Copilot applies these only where `applyTo` says.
+            (None, Some(_)) if places::is_within(&document.path, INSTRUCTIONS) => return,
+            (None, _) => Ok(Vec::new()),
+        };
+        let body = if frontmatter.fields.is_empty() { document.text.trim() } else { frontmatter.body };
+        let (paths, text) = match scope {
+            Err(fault) => return self.notices.push(document.notice(fault.into_warning())),
+            // A file of nothing but `@AGENTS.md` has no rule of its own.
+            Ok(_) if body.split_whitespace().all(|word| word.starts_with('@')) => return,
+            Ok(globs) if globs.is_empty() => (Ok(PathFilter::default()), body.to_owned()),
+            Ok(globs) => (PathFilter::new(&globs), format!("For {} only:\n{body}", globs.join(", "))),
+        };
+        self.rules.0.extend(paths.ok().map(|paths| (paths, Rule { source: document.path.clone(), text })));
+    }
+}
+
+/// The folder that `path` covers, if it is a file of rules. Below the root, `agents.md` is more likely a page of docs.
+fn scope_of(path: &str) -> Option<&str> {
+    if !(path.ends_with(".md") || path.ends_with(".MD")) {
+        return None;
+    }
+    let is_instructions = places::is_within(path, INSTRUCTIONS) && path.ends_with(".instructions.md");
+    if is_instructions || NAMES.iter().any(|name| name.eq_ignore_ascii_case(path)) {
+        return Some("");
+    }
+    NAMES.iter().find_map(|name| path.strip_suffix(name)?.strip_suffix('/'))
+}
