@@ -8,6 +8,8 @@ mod error;
 #[cfg(feature = "local")]
 mod local;
 mod price;
+#[cfg(feature = "local")]
+mod quotable;
 mod provider;
 mod remote;
 

@@ -1,9 +1,26 @@
 //! A model inside the binary: no key, no server.
 
+mod choice;
+mod console;
+mod error;
+mod files;
+mod hub;
+mod load;
+mod machine;
+mod network;
+mod speaker;
+mod text;
+mod worker;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Model;
+pub use error::LocalError;
+use futures::future::BoxFuture;
+
+use super::{Conversation, Model, ModelError, ModelInfo, Reply};
+use crate::limits::local::{REPLY_TOKENS, USUAL_WINDOW};
+use worker::Worker;
 
 pub struct Options {
     /// `OWNER/NAME` on the Hugging Face hub, or a folder. `None` takes the best default that this machine can have.
@@ -31,12 +48,55 @@ pub struct Opened {
     pub note: String,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum LocalError {
-    #[error("no model was downloaded; pass `--model local` to allow it")]
-    Declined,
+/// Chooses a model, downloads and quantises it if that has not been done, and loads it.
+pub async fn open(options: Options) -> Result<Opened, LocalError> {
+    // Even one that is already here: a job that has lost its key must fail, not carry on with a weaker reviewer.
+    if options.consent == Consent::Ask && !options.dry_run && !console::can_ask() {
+        return Err(LocalError::Declined);
+    }
+    let chosen = choice::choose(&options).await?;
+    let mut info = ModelInfo {
+        name: format!("local/{}", chosen.name),
+        window: USUAL_WINDOW as u64,
+        reply_tokens: REPLY_TOKENS,
+        price: None,
+        concurrency: 1,
+        advisory: !options.trusted,
+        speed: None,
+    };
+    let unloadable = |reason| LocalError::Unloadable { model: chosen.name.clone(), reason };
+    let worker = match chosen.files {
+        Some(files) if options.dry_run => {
+            info.window = machine::window(&load::shape(&files).map_err(unloadable)?) as u64;
+            None
+        }
+        Some(files) => {
+            let (worker, ready) = Worker::start(files, options.cache_dir).await.map_err(unloadable)?;
+            (info.window, info.speed) = (ready.window as u64, Some(ready.speed));
+            Some(worker)
+        }
+        None => None,
+    };
+    info.reply_tokens = REPLY_TOKENS.min(info.window / 4);
+    let note = format!("Using {}: {}.", info.name, chosen.reason);
+    Ok(Opened { model: Arc::new(Local { info, worker }), note })
 }
 
-pub async fn open(_options: Options) -> Result<Opened, LocalError> {
-    Err(LocalError::Declined)
+struct Local {
+    info: ModelInfo,
+    /// A dry run has none.
+    worker: Option<Worker>,
+}
+
+impl Model for Local {
+    fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    fn reply<'a>(&'a self, conversation: &'a Conversation) -> BoxFuture<'a, Result<Reply, ModelError>> {
+        Box::pin(async move {
+            let worker = self.worker.as_ref().ok_or_else(|| ModelError::Unusable("a dry run loads no model".into()))?;
+            worker.reply(conversation.clone()).await
+        })
+    }
 }

@@ -1,0 +1,19 @@
+//! Limits of the model inside the binary.
+
+use super::MIB;
+
+/// The most tokens of prompt and reply together, whatever a model was trained for. Beyond it a CPU spends most of its
+/// time on attention, and a small model loses the thread.
+pub const MAX_WINDOW: usize = 16_384;
+
+/// The window assumed of a model that has not been downloaded: that of the smallest default.
+pub const USUAL_WINDOW: usize = 8_192;
+
+/// The window is not cut below this to save memory. A persona's prompt and its tools would leave no room for a change.
+pub const MIN_WINDOW: usize = 4_096;
+
+/// The cap on one reply: two to three minutes of writing on two cores.
+pub const REPLY_TOKENS: u64 = 1_024;
+
+/// The hub's description of a repository. The largest list a few thousand files, in well under a megabyte.
+pub const MAX_LISTING_BYTES: usize = 8 * MIB;

@@ -1,0 +1,183 @@
+//! The Hugging Face hub, and the cache that its own clients share.
+
+mod cache;
+mod download;
+
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use super::files::{Files, Weights};
+use super::network::Architecture;
+use super::{LocalError, console};
+use crate::limits::local::MAX_LISTING_BYTES;
+use crate::operator::var;
+use cache::Cache;
+use download::{Checksum, RemoteFile};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// For each read, not for the whole. A mirror may fetch a file itself before it answers.
+const READ_TIMEOUT: Duration = Duration::from_secs(300);
+const MAX_REDIRECTS: usize = 5;
+
+/// `OWNER/NAME`, safe in a URL and as a file name.
+pub struct RepoId(String);
+
+pub struct Hub {
+    endpoint: String,
+    token: Option<SecretString>,
+    offline: bool,
+    cache: Cache,
+}
+
+/// One model's files at one commit.
+pub struct Offer {
+    commit: String,
+    files: Vec<RemoteFile>,
+}
+
+impl RepoId {
+    pub fn parse(name: &str) -> Option<Self> {
+        let (owner, repository) = name.split_once('/')?;
+        (is_plain_name(owner) && is_plain_name(repository)).then(|| Self(name.to_owned()))
+    }
+}
+
+impl fmt::Display for RepoId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Offer {
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().fold(0, |sum, file| sum.saturating_add(file.size))
+    }
+}
+
+impl Hub {
+    pub fn from_env() -> Result<Self, LocalError> {
+        let endpoint = var("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+        let offline =
+            var("HF_HUB_OFFLINE").is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()));
+        Ok(Self { endpoint: endpoint.trim_end_matches('/').into(), token: None, offline, cache: Cache::from_env()? })
+    }
+
+    /// Only for a model that the user named: the defaults are open, so the hub need not learn who is asking.
+    pub fn with_token(self) -> Self {
+        Self { token: var("HF_TOKEN").map(SecretString::from), ..self }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.cache.root()
+    }
+
+    /// A model that is here is used as it is, with no request, so that a review does not change when its upstream does.
+    pub fn cached(&self, id: &RepoId) -> Option<Files> {
+        Files::at(&self.cache.repository(id).current()?).ok()
+    }
+
+    pub async fn offer(&self, id: &RepoId) -> Result<Offer, LocalError> {
+        if self.offline {
+            return Err(LocalError::Offline(id.to_string()));
+        }
+        // A large file's checksum is on the hub's redirect, not on the answer of the host that it points to.
+        let client = client(redirect::Policy::custom(|attempt| match attempt.previous() {
+            [first, rest @ ..] if first.origin() == attempt.url().origin() && rest.len() < MAX_REDIRECTS => {
+                attempt.follow()
+            }
+            _ => attempt.stop(),
+        }))?;
+        let listing = self.ask(id, client.get(format!("{}/api/models/{id}/revision/main", self.endpoint))).await?;
+        let listing = read_json(listing).await.map_err(|reason| failed(id, reason))?;
+        let commit = listing["sha"].as_str().filter(|commit| cache::is_commit(commit));
+        let commit = commit.ok_or_else(|| failed(id, "the hub named no commit"))?.to_owned();
+
+        let unloadable = |reason: String| LocalError::Unloadable { model: id.to_string(), reason };
+        if let Some(name) = listing["gguf"]["architecture"].as_str().or(listing["config"]["model_type"].as_str()) {
+            Architecture::named(name).map_err(|error| unloadable(super::load::reason(error)))?;
+        }
+        let names = listing["siblings"].as_array().into_iter().flatten().filter_map(|file| file["rfilename"].as_str());
+        let names: Vec<String> = names.filter(|name| is_plain_name(name)).map(String::from).collect();
+        let mut files = Vec::new();
+        for name in Weights::among(&names).map_err(unloadable)?.with_companions(&names) {
+            let url = format!("{}/{id}/resolve/{commit}/{name}", self.endpoint);
+            let answer = self.ask(id, client.head(&url)).await?;
+            let header = |names: [&str; 2]| names.iter().find_map(|name| answer.headers().get(*name)?.to_str().ok());
+            let checksum = header(["x-linked-etag", "etag"]).and_then(Checksum::from_etag);
+            let size = header(["x-linked-size", "content-length"]).and_then(|size| size.parse().ok());
+            let (checksum, size) =
+                checksum.zip(size).ok_or_else(|| failed(name, "the hub gave no size and checksum"))?;
+            files.push(RemoteFile { name: name.to_owned(), url, size, checksum });
+        }
+        Ok(Offer { commit, files })
+    }
+
+    pub async fn download(&self, id: &RepoId, offer: Offer) -> Result<Files, LocalError> {
+        let (client, repository) = (client(redirect::Policy::limited(MAX_REDIRECTS))?, self.cache.repository(id));
+        let bar = console::bar(offer.bytes(), "{decimal_bytes} of {decimal_total_bytes}");
+        for file in &offer.files {
+            let blob = repository.blob(file.checksum.hex());
+            let _lock = repository.lock(file.checksum.hex()).await?;
+            file.save(&blob, &bar, || self.signed(client.get(&file.url))).await?;
+            repository.link(&offer.commit, &file.name, file.checksum.hex())?;
+        }
+        let snapshot = repository.set_current(&offer.commit)?;
+        Files::at(&snapshot).map_err(|reason| LocalError::Unloadable { model: id.to_string(), reason })
+    }
+
+    /// reqwest drops the header on a redirect to another host.
+    fn signed(&self, request: RequestBuilder) -> RequestBuilder {
+        match &self.token {
+            Some(token) => request.bearer_auth(token.expose_secret()),
+            None => request,
+        }
+    }
+
+    async fn ask(&self, id: &RepoId, request: RequestBuilder) -> Result<Response, LocalError> {
+        let answer = self.signed(request).send().await.map_err(|error| failed(id, cause(error)))?;
+        match answer.status() {
+            status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => {
+                Err(LocalError::Withheld { model: id.to_string(), status: status.as_u16() })
+            }
+            _ => answer.error_for_status().map_err(|error| failed(id, cause(error))),
+        }
+    }
+}
+
+fn client(redirects: redirect::Policy) -> Result<Client, LocalError> {
+    let client = Client::builder().user_agent(concat!("rolecall/", env!("CARGO_PKG_VERSION"))).redirect(redirects);
+    let client = client.connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT).no_gzip();
+    client.build().map_err(|error| failed("anything", cause(error)))
+}
+
+async fn read_json(mut answer: Response) -> Result<Value, String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = answer.chunk().await.map_err(cause)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_LISTING_BYTES {
+            return Err(format!("the hub's description is over {MAX_LISTING_BYTES} bytes"));
+        }
+    }
+    serde_json::from_slice(&body).map_err(|_| "the hub's description is not JSON".into())
+}
+
+fn is_plain_name(name: &str) -> bool {
+    let plain = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);
+    name.starts_with(|first: char| first.is_ascii_alphanumeric()) && name.chars().all(plain)
+}
+
+fn failed(what: impl ToString, reason: impl ToString) -> LocalError {
+    LocalError::Download { what: what.to_string(), reason: reason.to_string() }
+}
+
+/// The innermost error, which is the one that says what went wrong. Never the URL, which may be a signed one.
+fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

@@ -1,0 +1,26 @@
+//! What this machine can hold.
+
+use candle_core::Device;
+use sysinfo::System;
+
+use super::network::Shape;
+use crate::limits::local::{MAX_WINDOW, MIN_WINDOW};
+
+/// All of it, within a container's limit. What happens to be free would give another model, and another split of the
+/// change, from one run to the next.
+pub fn memory() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
+}
+
+/// As many tokens as the model was trained for, if their keys and values fit in a quarter of the memory.
+pub fn window(shape: &Shape) -> usize {
+    let fitting = usize::try_from(memory() / 4 / shape.bytes_a_token()).unwrap_or(usize::MAX);
+    fitting.clamp(MIN_WINDOW, MAX_WINDOW).min(shape.context)
+}
+
+/// Metal in a build that has it, on a machine that has it.
+pub fn device() -> Device {
+    Device::metal_if_available(0).unwrap_or(Device::Cpu)
+}

@@ -1,0 +1,112 @@
+//! One reply: the prompt is read, and then the likeliest token that the grammar allows is taken until the call closes.
+
+use std::time::Instant;
+
+use super::load::reason;
+use super::network::{CHUNK, Network};
+use super::text::Language;
+use crate::model::{Conversation, ModelError, Reply, Speed, Stop, Tokens, constrained};
+
+/// With less room than this left in the window, a reply could not name a file, quote a line and say something.
+const MIN_REPLY_TOKENS: usize = 256;
+
+/// Enough for a product to run at the speed of a long prompt, and under a second for a large model.
+const TIMED_TOKENS: usize = 32;
+const TIMED_STEPS: usize = 3;
+
+pub struct Speaker {
+    language: Language,
+    network: Network,
+    window: usize,
+}
+
+impl Speaker {
+    pub fn new(language: Language, network: Network, window: usize) -> Self {
+        Self { language, network, window }
+    }
+
+    pub fn window(&self) -> usize {
+        self.window
+    }
+
+    /// Machines differ a hundredfold, so the estimate of a review's time rests on this one's own speed.
+    pub fn time_itself(&mut self, wanted: &dyn Fn() -> bool) -> candle_core::Result<Speed> {
+        let mut tokens = Vec::new();
+        let mut rate = |count: usize| {
+            let start = Instant::now();
+            tokens.resize(tokens.len() + count, 0);
+            self.network.predict(&tokens, CHUNK, wanted)?;
+            candle_core::Result::Ok(count as f64 / start.elapsed().as_secs_f64().max(1e-6))
+        };
+        // The first pass lays the weights out in tiles.
+        rate(2)?;
+        let prompt = rate(TIMED_TOKENS)?;
+        let reply = (0..TIMED_STEPS).try_fold(0.0, |best: f64, _| rate(1).map(|rate| best.max(rate)))?;
+        Ok(Speed { prompt, reply })
+    }
+
+    pub fn reply(&mut self, conversation: &Conversation, wanted: &dyn Fn() -> bool) -> Result<Reply, ModelError> {
+        let mut tokens = self.language.prompt(&constrained::turns(conversation)).map_err(ModelError::Unusable)?;
+        let (prompt, remembered) = (tokens.len(), self.network.remembered(&tokens));
+        let asked = usize::try_from(conversation.reply_tokens).unwrap_or(usize::MAX);
+        let cap = asked.min(self.window.saturating_sub(prompt));
+        if cap < asked.min(MIN_REPLY_TOKENS) {
+            return Err(ModelError::Overflow);
+        }
+
+        let mut draft = self.language.draft(conversation, cap).map_err(ModelError::Rejected)?;
+        let mut pace = Pace::new(prompt - remembered);
+        let stop = loop {
+            // What the grammar leaves no choice about is read like a prompt, several tokens in a pass.
+            draft.take_forced().map_err(ModelError::Rejected)?;
+            if let Some(stop) = draft.stop() {
+                break stop;
+            }
+            tokens.truncate(prompt);
+            tokens.extend(draft.tokens());
+            let logits = self.network.predict(&tokens, CHUNK, wanted);
+            draft
+                .take_best(&logits.map_err(|error| ModelError::Rejected(reason(error)))?)
+                .map_err(ModelError::Rejected)?;
+            pace.step(draft.tokens().len());
+        };
+        pace.log(draft.tokens().len(), &stop);
+
+        let (input, output) = (prompt as u64, draft.tokens().len() as u64);
+        let used = Tokens { input, cache_read: remembered as u64, cache_write: 0, output };
+        Ok(constrained::read(draft.text(), stop, used, conversation))
+    }
+}
+
+/// How fast one reply went, for the log.
+struct Pace {
+    start: Instant,
+    fresh: usize,
+    /// When the prompt had been read, and how much of the reply with it.
+    first: Option<(Instant, usize)>,
+    steps: usize,
+}
+
+impl Pace {
+    fn new(fresh: usize) -> Self {
+        Self { start: Instant::now(), fresh, first: None, steps: 0 }
+    }
+
+    fn step(&mut self, written: usize) {
+        self.first.get_or_insert_with(|| (Instant::now(), written));
+        self.steps += 1;
+    }
+
+    fn log(&self, written: usize, stop: &Stop) {
+        let Some((first, early)) = self.first else { return };
+        tracing::debug!(
+            prompt_tokens = self.fresh + early - 1,
+            prompt_seconds = (first - self.start).as_secs_f64(),
+            reply_tokens = written.saturating_sub(early),
+            reply_steps = self.steps - 1,
+            reply_seconds = first.elapsed().as_secs_f64(),
+            ?stop,
+            "the local model replied"
+        );
+    }
+}

@@ -1,0 +1,54 @@
+//! The thread that owns the model. It takes one conversation at a time, away from the async runtime, and gives up on
+//! any whose caller has gone.
+
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+
+use tokio::sync::oneshot;
+
+use super::files::Files;
+use super::load;
+use crate::model::{Conversation, ModelError, Reply, Speed};
+
+type Job = (Conversation, oneshot::Sender<Result<Reply, ModelError>>);
+
+pub struct Worker(mpsc::Sender<Job>);
+
+pub struct Ready {
+    pub window: usize,
+    pub speed: Speed,
+}
+
+impl Worker {
+    pub async fn start(files: Files, cache_dir: PathBuf) -> Result<(Self, Ready), String> {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        let (started, ready) = oneshot::channel();
+        let work = move || {
+            let wanted = || !started.is_closed();
+            let loaded = load::speaker(&files, &cache_dir, &wanted).and_then(|mut speaker| {
+                let ready =
+                    Ready { window: speaker.window(), speed: speaker.time_itself(&wanted).map_err(load::reason)? };
+                Ok((speaker, ready))
+            });
+            let (mut speaker, ready) = match loaded {
+                Ok(loaded) => loaded,
+                Err(reason) => return drop(started.send(Err(reason))),
+            };
+            let _ = started.send(Ok(ready));
+            for (conversation, caller) in queue {
+                let reply = speaker.reply(&conversation, &|| !caller.is_closed());
+                let _ = caller.send(reply);
+            }
+        };
+        thread::Builder::new().name("local-model".into()).spawn(work).map_err(|error| error.to_string())?;
+        Ok((Self(jobs), ready.await.map_err(|_| "loading it failed")??))
+    }
+
+    pub async fn reply(&self, conversation: Conversation) -> Result<Reply, ModelError> {
+        let stopped = || ModelError::Unusable("the local model has stopped".into());
+        let (caller, reply) = oneshot::channel();
+        self.0.send((conversation, caller)).map_err(|_| stopped())?;
+        reply.await.map_err(|_| stopped())?
+    }
+}
