@@ -36,7 +36,8 @@ impl<'a> Change<'a> {
     pub fn new(file: &'a FileDiff, source: Arc<Source>) -> Self {
         let weight = if is_test(&file.path) { IN_A_TEST } else { 1.0 };
         let edits = edits(file).into_iter().map(|lines| (lines.clone(), source.enclosing(lines.start))).collect();
-        let mut change = Self { path: &file.path, source, weight, edits, used: Weights::new(), altered: Weights::new() };
+        let mut change =
+            Self { path: &file.path, source, weight, edits, used: Weights::new(), altered: Weights::new() };
         if is_source(&file.path) {
             change.weigh_names(file);
         }

@@ -106,7 +106,8 @@ struct Neighbours<'a> {
 impl<'a> Neighbours<'a> {
     fn of(change: &'a Change<'a>) -> Self {
         let lines = change.source.lines.iter();
-        let words = lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)));
+        let words =
+            lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)));
         Self { change, words: words.collect() }
     }
 
@@ -120,7 +121,8 @@ impl<'a> Neighbours<'a> {
         let own = self.change.path;
         let elsewhere = by_name.get(name).into_iter().flatten().copied().filter(|found| found.path != own);
         let mut matches: Vec<&Match> = elsewhere.filter(|found| can_refer(own, &found.path) && keep(found)).collect();
-        let shared = |path: &str| own.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
+        let shared =
+            |path: &str| own.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
         matches.sort_by_cached_key(|found| std::cmp::Reverse((self.is_close(&found.path), shared(&found.path))));
         let files = matches.iter().map(|found| &found.path).collect::<BTreeSet<_>>().len();
         (matches, files)

@@ -126,7 +126,8 @@ impl<'a> Excerpts<'a> {
         let mut room = max_bytes;
         for Excerpt { path, lines, .. } in &self.offered {
             let known = chosen.get(path.as_str());
-            let new: Vec<usize> = lines.iter().copied().filter(|at| known.is_none_or(|known| !known.contains(at))).collect();
+            let new: Vec<usize> =
+                lines.iter().copied().filter(|at| known.is_none_or(|known| !known.contains(at))).collect();
             let gaps = new.chunk_by(|above, below| above + 1 == *below).count() * GAP.len();
             let title = if known.is_none() { title(path).len() } else { 0 };
             let cost = title + gaps + new.iter().map(|at| self.numbered(path, *at).len()).sum::<usize>();

@@ -66,7 +66,13 @@ fn related(change: &Change<'_>, name: &str, lines: &[usize], excerpts: &mut Exce
         if uses.len() <= TELLING_USES {
             let rarity = 1.0 - 0.05 * uses.len() as f32;
             for at in &uses {
-                excerpts.offer_place(path, source, source.around(*at..at + 1, USE_MARGIN), Tie::LocalUse, weight * rarity);
+                excerpts.offer_place(
+                    path,
+                    source,
+                    source.around(*at..at + 1, USE_MARGIN),
+                    Tie::LocalUse,
+                    weight * rarity,
+                );
             }
         }
     }

@@ -58,7 +58,8 @@ impl Source {
                 }
             }
         }
-        let is_preamble = |at: &usize| is_comment(self.line(*at)) || self.line(*at).trim_start().starts_with(['@', '#']);
+        let is_preamble =
+            |at: &usize| is_comment(self.line(*at)) || self.line(*at).trim_start().starts_with(['@', '#']);
         header - (0..header).rev().take(PREAMBLE_LINES).take_while(is_preamble).count()..end
     }
 

@@ -65,8 +65,8 @@ static SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
 pub fn definition(line: &str) -> Option<(&str, Kind)> {
     let first = line.split_whitespace().next()?;
     let statements = [
-        "return", "new", "await", "throw", "raise", "else", "if", "elif", "while", "for", "with", "match", "case", "go",
-        "defer", "yield", "assert", "import", "from", "use", "switch", "?", ":", "&&",
+        "return", "new", "await", "throw", "raise", "else", "if", "elif", "while", "for", "with", "match", "case",
+        "go", "defer", "yield", "assert", "import", "from", "use", "switch", "?", ":", "&&",
     ];
     if is_comment(line) || statements.contains(&first) {
         return None;
@@ -93,7 +93,9 @@ pub fn is_comment(line: &str) -> bool {
 
 pub fn is_import(line: &str) -> bool {
     let line = line.trim_start();
-    ["import ", "from ", "use ", "pub use ", "#include", "using ", "} from "].iter().any(|start| line.starts_with(start))
+    ["import ", "from ", "use ", "pub use ", "#include", "using ", "} from "]
+        .iter()
+        .any(|start| line.starts_with(start))
 }
 
 /// The identifiers on a line that a repository could define.
@@ -170,7 +172,8 @@ mod tests {
 
     #[test]
     fn calls_locals_and_comments_define_nothing() {
-        let lines = ["    return load(path)", "    load(path);", "  if (load(a)) {", "    let a = load(b);", "// fn load"];
+        let lines =
+            ["    return load(path)", "    load(path);", "  if (load(a)) {", "    let a = load(b);", "// fn load"];
         assert_eq!(lines.map(definition), [None; 5]);
     }
 
