@@ -8,7 +8,7 @@ mod persona;
 mod replies;
 
 pub use pen::url_path;
-pub use replies::{answer, finding, plan};
+pub use replies::{answer, finding, plan, roles};
 
 use self::layout::Layout;
 use self::pen::Pen;

@@ -4,6 +4,7 @@ use super::layout::Rank;
 use super::pen::{badge, clip};
 use super::{fit, opening, persona};
 use crate::limits::render::{ANSWER_BYTES, COMMENT_TEXT_BYTES};
+use crate::persona::Persona;
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::{Page, wording};
 use crate::report::{FileStatus, Finding, Outcome, Plan, Report};
@@ -47,6 +48,27 @@ pub fn answer(report: &Report, page: &Page<'_>) -> String {
             persona::output(pen, output, layout);
         }
     })
+}
+
+pub fn roles(personas: &[&Persona], page: &Page<'_>) -> String {
+    let sanitiser = page.sanitiser;
+    let mut table = table_head(&["Persona", "Does", "Returns", "Tools", "From"]);
+    for (listed, persona) in personas.iter().enumerate() {
+        let tools: Vec<&str> = persona.contract.offered_tools().map(|tool| tool.name()).collect();
+        let row = table_row([
+            sanitiser.code(&persona.id).as_str(),
+            sanitiser.inline(&clip(page, &persona.description, DESCRIPTION_BYTES)).as_str(),
+            sanitiser.inline(&persona.contract.output.to_string()).as_str(),
+            &if tools.is_empty() { "none".to_owned() } else { tools.join(", ") },
+            sanitiser.code(&persona.source).as_str(),
+        ]);
+        if table.len() + row.len() > ANSWER_BYTES {
+            table += &format!("\n*… and {} more, which `rolecall roles` lists.*\n", personas.len() - listed);
+            break;
+        }
+        table += &row;
+    }
+    table + "\nRun one with `/rolecall NAME`.\n"
 }
 
 /// What `--dry-run` would do.
