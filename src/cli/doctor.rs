@@ -1,10 +1,195 @@
-//! `rolecall doctor`.
+//! `rolecall doctor`: tries each thing that a review depends on, and says how to mend what fails.
 
+use std::fmt::Display;
+use std::io;
+use std::time::Instant;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, bail, ensure};
+use serde_json::json;
+
+use crate::github::{Client, Credentials, Hosts};
+use crate::model::{Choice, Conversation, LISTED_ON, Message, Model, Models, SUBMIT, Stop, ToolSpec};
+use crate::operator::{self, Operator};
 use crate::report::Exit;
+use crate::{git, mcp, render, server, text};
+
+const OLDEST_GIT: (u32, u32) = (2, 32);
+const LABEL_WIDTH: usize = 7;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Try this model instead of the configured one
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    model: Option<String>,
+}
 
-pub async fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub async fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut chart = Chart::default();
+    chart.result("git", git_version().await)?;
+    match Operator::load() {
+        Ok(operator) => {
+            let state = if operator.config_file.exists() { "" } else { " (not there, and not needed)" };
+            chart.line(Mark::Ok, "config", format!("{}{state}", operator.config_file.display()))?;
+            models(&mut chart, &operator, args.model).await?;
+            mcp_servers(&mut chart, &operator).await?;
+        }
+        Err(error) => {
+            chart.line(Mark::Failed, "config", error)?;
+            chart.line(Mark::Note, "model", "not tried, since the config decides it")?;
+        }
+    }
+    github(&mut chart).await?;
+
+    if chart.failures == 0 {
+        super::print("\nReady to review.\n")?;
+        return Ok(Exit::Success);
+    }
+    super::print(&format!("\n{} to mend.\n", text::count(chart.failures, "thing")))?;
+    Ok(Exit::Usage)
+}
+
+async fn git_version() -> anyhow::Result<String> {
+    let version = git::version().await?;
+    let mut numbers = version.trim().split('.').map(|number| number.parse().unwrap_or(0));
+    let (major, minor) = OLDEST_GIT;
+    let found = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    ensure!(found >= OLDEST_GIT, "{version} is too old. Install git {major}.{minor} or newer");
+    Ok(version)
+}
+
+async fn models(chart: &mut Chart, operator: &Operator, name: Option<String>) -> io::Result<()> {
+    let choice = Choice { name, interactive: false, dry_run: false, cache_dir: operator.cache_dir.clone() };
+    let models = match Models::choose(&operator.config.models, choice).await {
+        Ok(models) => models,
+        Err(error) => return chart.line(Mark::Failed, "model", error),
+    };
+    models.notes().iter().try_for_each(|note| chart.line(Mark::Note, "model", note))?;
+    for model in models.all() {
+        chart.result("model", try_model(&*model).await)?;
+        let info = model.info();
+        if info.price.is_none() {
+            let remedy = "so only the token budget limits it. Add it to `prices` in the config";
+            chart.line(
+                Mark::Note,
+                "model",
+                format!("{} is not in the price list of {LISTED_ON}, {remedy}", info.name),
+            )?;
+        }
+        if info.advisory {
+            let remedy = "so its reviews are advisory. `trusted: true` in the config changes that";
+            chart.line(Mark::Note, "model", format!("{} is a small model, {remedy}", info.name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Asks for one tool call, and once more if prose comes back, as a review does.
+async fn try_model(model: &dyn Model) -> anyhow::Result<String> {
+    let info = model.info();
+    let request = Message::User("Call submit with ready set to true.".into());
+    let parameters = json!({"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"], "additionalProperties": false});
+    let mut conversation = Conversation {
+        system: "You answer a check of the connection.".into(),
+        tools: vec![ToolSpec { name: SUBMIT.into(), description: "Return the answer.".into(), parameters }],
+        messages: vec![request.clone()],
+        reply_tokens: info.reply_tokens.min(2048),
+        must_submit: true,
+        quotable: [].into(),
+    };
+    let start = Instant::now();
+    for _ in 0..2 {
+        let reply = model.reply(&conversation).await?;
+        if let Stop::Refused(reason) = &reply.stop {
+            bail!("{} refused to answer ({reason}). Check the provider's content filter", info.name);
+        }
+        if !reply.calls.is_empty() {
+            let seconds = start.elapsed().as_secs_f64();
+            return Ok(format!(
+                "{} called a tool in {seconds:.1} s; its window is taken as {} tokens",
+                info.name, info.window
+            ));
+        }
+        conversation.messages.extend([Message::Assistant(reply), request.clone()]);
+    }
+    bail!("{} answers, but neither calls tools nor keeps to a schema. Use another model or server", info.name)
+}
+
+async fn mcp_servers(chart: &mut Chart, operator: &Operator) -> io::Result<()> {
+    for server in mcp::all(&operator.config.mcp) {
+        match server.connect().await {
+            Ok(session) => {
+                chart.line(
+                    Mark::Ok,
+                    "mcp",
+                    format!("{} offers {}", server.name, text::count(session.tools().len(), "tool")),
+                )?;
+                for reason in session.left_out() {
+                    chart.line(Mark::Failed, "mcp", format!("{reason}. Take it off `tools`"))?;
+                }
+            }
+            Err(error) => {
+                chart.line(Mark::Failed, "mcp", format!("{error}. Check its entry under `mcp` in the config"))?
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn github(chart: &mut Chart) -> io::Result<()> {
+    let hosts = match Hosts::from_env() {
+        Ok(hosts) => hosts,
+        Err(error) => return chart.line(Mark::Failed, "github", error),
+    };
+    let is_app = operator::var("ROLECALL_APP_ID").is_some();
+    if is_app {
+        let login = server::app_login(&hosts).await;
+        chart.result("app", login.map(|login| format!("{} knows the key as {login}'s", hosts.web_url())))?;
+    }
+    match operator::var("GITHUB_TOKEN").or_else(|| operator::var("GH_TOKEN")) {
+        Some(token) => {
+            let login = async { Client::new(&hosts, Credentials::Token(token.into()))?.viewer().await }.await;
+            let login = login.context("check GITHUB_TOKEN, and GITHUB_API_URL for an Enterprise Server");
+            chart.result("github", login.map(|login| format!("{} knows the token as {login}'s", hosts.web_url())))
+        }
+        None if is_app => Ok(()),
+        None => {
+            chart.line(Mark::Note, "github", "no token. A local review needs none; for pull requests, set GITHUB_TOKEN")
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Ok,
+    Note,
+    Failed,
+}
+
+/// Prints each result as it comes, since a model can take a while.
+#[derive(Default)]
+struct Chart {
+    failures: usize,
+}
+
+impl Chart {
+    fn result(&mut self, label: &str, result: anyhow::Result<String>) -> io::Result<()> {
+        match result {
+            Ok(text) => self.line(Mark::Ok, label, text),
+            Err(error) => self.line(Mark::Failed, label, format!("{error:#}")),
+        }
+    }
+
+    fn line(&mut self, mark: Mark, label: &str, text: impl Display) -> io::Result<()> {
+        self.failures += usize::from(mark == Mark::Failed);
+        let (word, colour) = match mark {
+            Mark::Ok => ("ok", AnsiColor::Green),
+            Mark::Note => ("note", AnsiColor::Yellow),
+            Mark::Failed => ("FAIL", AnsiColor::Red),
+        };
+        let style = Style::new().bold().fg_color(Some(colour.into()));
+        let lines: Vec<String> = text.to_string().lines().map(render::log_line).collect();
+        let text = lines.join(&format!("\n{:1$}", "", LABEL_WIDTH + 7));
+        super::print(&format!("{style}{word:4}{style:#}  {label:LABEL_WIDTH$} {text}\n"))
+    }
 }

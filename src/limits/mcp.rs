@@ -11,8 +11,8 @@ pub const DEADLINE: Duration = Duration::from_secs(30);
 /// One message on the wire.
 pub const MESSAGE_BYTES: usize = 4 * MIB;
 
-/// What a model is shown of one result: about 10,000 tokens.
-pub const RESULT_BYTES: usize = 32 * KIB;
+/// What a model is shown of one result: about 5,000 tokens.
+pub const RESULT_BYTES: usize = 16 * KIB;
 
 /// A tool's description and its schema are sent with every request.
 pub const DESCRIPTION_BYTES: usize = 2 * KIB;

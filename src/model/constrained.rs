@@ -145,10 +145,10 @@ pub fn read(text: String, stop: Stop, tokens: Tokens, conversation: &Conversatio
     }
 }
 
-/// The call at the first brace. A server that ignores the schema lets a fence or a remark through around it.
+/// The text has to be the call and nothing else, but for a fence: prose may be quoting a call that the change planted.
 fn call_in(text: &str) -> Option<(String, Value)> {
-    let json = text.get(text.find('{')?..)?;
-    let mut call = serde_json::Deserializer::from_str(json).into_iter::<Map<String, Value>>().next()?.ok()?;
+    let json = text.trim().trim_start_matches("```json").trim_matches('`');
+    let mut call: Map<String, Value> = serde_json::from_str(json).ok()?;
     let name = call.get("tool")?.as_str()?.to_owned();
     Some((name, call.remove("arguments").unwrap_or_else(|| json!({}))))
 }

@@ -90,6 +90,11 @@ pub struct Tokens {
 }
 
 impl Conversation {
+    /// The index of the first reply that called no tool.
+    pub fn first_prose(&self) -> Option<usize> {
+        self.messages.iter().position(|message| matches!(message, Message::Assistant(reply) if reply.calls.is_empty()))
+    }
+
     /// The size of the next request's text.
     pub fn bytes(&self) -> usize {
         let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub use self::endpoint::Endpoint;
+use super::server::Dollars;
 
 /// Which models there are, what they cost and how they are reached.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -35,19 +36,6 @@ pub struct Rates {
     pub cache_read: Option<Dollars>,
     /// As `input` if omitted.
     pub cache_write: Option<Dollars>,
-}
-
-/// An amount that is finite and not negative; any other would switch a dollar budget off.
-#[derive(Clone, Copy, Debug, JsonSchema)]
-pub struct Dollars(#[schemars(range(min = 0))] pub f64);
-
-impl<'de> Deserialize<'de> for Dollars {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match f64::deserialize(deserializer)? {
-            amount if amount.is_finite() && amount >= 0.0 => Ok(Self(amount)),
-            _ => Err(de::Error::custom("a price is a number of dollars, zero or more")),
-        }
-    }
 }
 
 /// How one model is reached and used.

@@ -16,6 +16,9 @@ use crate::text;
 /// An error that is longer than this is an echo of the request, and its wording says nothing of the cause.
 const WORDING_BYTES: usize = 2 * KIB;
 
+/// A run of the prompt this long is an echo, and not an error message that the code under review happens to quote.
+const SURE_ECHO_BYTES: usize = 96;
+
 /// It may hold a key or a prompt that the server echoed, so it has no `Debug`, and [`Self::explain`] is the way out.
 pub enum Failure {
     Unreachable(String),
@@ -29,7 +32,7 @@ pub enum Failure {
 pub struct Answer {
     status: u16,
     message: String,
-    /// The body in lower case, with its codes and details.
+    /// The error's codes, then the whole body with its details.
     wording: String,
     hint: Option<Duration>,
 }
@@ -82,8 +85,9 @@ impl Failure {
             [&json["error"]["message"], &json["error"], &json["message"], &json["detail"], &json["detail"][0]["msg"]];
         let is_markup = body.trim_start().starts_with(['<', '{', '[']);
         let message = places.into_iter().find_map(Value::as_str).unwrap_or(if is_markup { "" } else { body });
-        let wording = text::prefix(body, WORDING_BYTES).to_lowercase();
-        let hint = header_hint(headers).or_else(|| worded_hint(&wording));
+        let wording =
+            format!("{} {} {}", json["error"]["code"], json["error"]["type"], text::prefix(body, WORDING_BYTES));
+        let hint = header_hint(headers).or_else(|| worded_hint(&wording.to_lowercase()));
         Self::Answered(Answer { status, message: text::prefix(message, WORDING_BYTES).into(), wording, hint })
     }
 
@@ -96,6 +100,16 @@ impl Failure {
         Self::answered(code.unwrap_or(if is_busy { 503 } else { 400 }), headers, &body)
     }
 
+    /// Keeps words of the prompt, where the server repeats them, from passing for the server's own.
+    pub fn without_echo(mut self, conversation: &Conversation) -> Self {
+        if let Self::Answered(Answer { wording, .. }) = &mut self
+            && let Some(echo) = scrub::first_echo(wording, conversation, SURE_ECHO_BYTES)
+        {
+            wording.truncate(wording.floor_char_boundary(echo));
+        }
+        self
+    }
+
     pub fn kind(&self) -> Kind {
         let answer = match self {
             Self::Answered(answer) => answer,
@@ -103,7 +117,8 @@ impl Failure {
             // After a deadline the server may still be at work, and will charge for it.
             Self::Late(_) | Self::Oversized | Self::NotJson | Self::NoReply => return Kind::Other,
         };
-        let has = |phrases: &[&str]| phrases.iter().any(|phrase| answer.wording.contains(phrase));
+        let wording = answer.wording.to_lowercase();
+        let has = |phrases: &[&str]| phrases.iter().any(|phrase| wording.contains(phrase));
         match answer.status {
             401 => Kind::BadKey,
             402 => Kind::NoMoney,
@@ -120,10 +135,12 @@ impl Failure {
         }
     }
 
-    /// What the server said, if it refused the request's form and might take another.
-    pub fn objection(&self) -> Option<&str> {
+    /// What the server said, in lower case, if it refused the request's form and might take another.
+    pub fn objection(&self) -> Option<String> {
         match (self, self.kind()) {
-            (Self::Answered(answer), Kind::Overflow | Kind::NotFound | Kind::Other) => Some(&answer.wording),
+            (Self::Answered(answer), Kind::Overflow | Kind::NotFound | Kind::Other) => {
+                Some(answer.wording.to_lowercase())
+            }
             _ => None,
         }
     }

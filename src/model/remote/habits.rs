@@ -2,7 +2,7 @@
 
 use super::failure::{Failure, Kind};
 use super::wire::Wire;
-use crate::model::{Conversation, Message};
+use crate::model::{Conversation, Tokens};
 
 /// A cap below this leaves no room for an answer, so the prompt is what has to shrink.
 const LOWEST_CAP: u64 = 1024;
@@ -68,10 +68,9 @@ impl Habits {
     /// Some servers drop `tools` without a word. A model that has answered in prose, and never with a call, may be
     /// behind one.
     pub fn calling(&self, conversation: &Conversation) -> Calling {
-        let is_prose = |message: &Message| matches!(message, Message::Assistant(reply) if reply.calls.is_empty());
         match self.tools {
             Tools::Constrained => Calling::Constrained,
-            Tools::Unproven if conversation.messages.iter().any(is_prose) => Calling::Either,
+            Tools::Unproven if conversation.first_prose().is_some() => Calling::Either,
             Tools::Unproven | Tools::Native => Calling::Native,
         }
     }
@@ -84,7 +83,10 @@ impl Habits {
 
     /// Takes in what a call that succeeded has found out.
     pub fn learn(&mut self, other: Self) {
-        self.proved(other.tools);
+        // One native call outweighs a constrained reply, which a capable model gives too when it is asked for one.
+        if other.tools == Tools::Native || self.tools == Tools::Unproven {
+            self.tools = other.tools;
+        }
         self.cap_field = self.cap_field.max(other.cap_field);
         self.model_cap = self.model_cap.min(other.model_cap);
         self.extras &= other.extras;
@@ -101,7 +103,7 @@ impl Habits {
 
         if failure.kind() == Kind::Overflow {
             // vLLM and others count the cap as spent, so that no prompt is small enough until it is lowered.
-            let cap_takes_much = self.cap(conversation) > crate::model::Tokens::estimate(conversation.bytes());
+            let cap_takes_much = self.cap(conversation) > Tokens::estimate(conversation.bytes());
             let blames_cap = cap_takes_much && (names_cap || has(&["in the completion", "output tokens"]));
             return lower_cap.filter(|_| blames_cap).map(|cap| self.room = cap).is_some();
         }

@@ -21,7 +21,7 @@ use self::installed::Description;
 pub use self::transport::{Clients, Transport};
 use self::wire::{Ask, Wire};
 use super::provider::Served;
-use super::{Conversation, Model, ModelError, ModelInfo, Price, Reply, SetupError, Stop, Tokens, constrained, price};
+use super::{Conversation, Model, ModelError, ModelInfo, Price, Reply, SetupError, Stop, constrained, price};
 use crate::config::models::{ModelSettings, ToolCalling};
 use crate::limits::model as limits;
 
@@ -123,7 +123,7 @@ impl Remote {
                     memory.outage_until = None;
                     return Ok(reply);
                 }
-                Err(failure) => failure,
+                Err(failure) => failure.without_echo(conversation),
             };
             // Each adaptation is a step along a short path with no way back, so this ends.
             if habits.adapt(&failure, self.wire, conversation) {
@@ -153,19 +153,13 @@ impl Remote {
         let answer = self.transport.send(&path, Some(body), self.timeout).await?;
 
         let mut reply = self.wire.reply(answer, conversation.messages.len()).ok_or(Failure::NoReply)?;
-        // A server that counts nothing must not make the token budget count nothing.
-        if reply.tokens.input == 0 {
-            reply.tokens.input = Tokens::estimate(conversation.bytes());
-        }
-        if reply.tokens.output == 0 {
-            reply.tokens.output = Tokens::estimate(reply.bytes());
-        }
         if let Stop::Refused(reason) = &mut reply.stop {
             *reason = scrub::quote(reason, self.transport.key(), Some(conversation));
         }
         if !reply.calls.is_empty() {
             habits.proved(Tools::Native);
-        } else if calling != Calling::Native {
+        } else if self.wire.can_constrain() && (calling == Calling::Constrained || conversation.first_prose().is_some())
+        {
             reply = constrained::read(reply.text, reply.stop, reply.tokens, conversation);
             if !reply.calls.is_empty() {
                 habits.proved(Tools::Constrained);

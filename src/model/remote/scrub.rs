@@ -17,7 +17,7 @@ const KEY_PART_BYTES: usize = 8;
 
 /// One short line, with the key blanked, that stops where it starts to repeat the conversation.
 pub fn quote(words: &str, key: Option<&Key>, conversation: Option<&Conversation>) -> String {
-    let echo = conversation.and_then(|conversation| first_echo(words, conversation));
+    let echo = conversation.and_then(|conversation| first_echo(words, conversation, ECHO_BYTES));
     let key = key.map(|key| key.secret.expose_secret());
     let kept = text::prefix(words, echo.unwrap_or(words.len()));
     let kept = kept.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
@@ -37,10 +37,10 @@ fn shows(word: &str, key: &str) -> bool {
         || word.as_bytes().windows(size).any(|part| key.as_bytes().windows(size).any(|own| own == part))
 }
 
-/// Where in `words` the first run from the conversation starts, whether it is echoed plainly or as JSON.
-fn first_echo(words: &str, conversation: &Conversation) -> Option<usize> {
+/// Where in `words` the first run of `bytes` from the conversation starts, whether it is echoed plainly or as JSON.
+pub fn first_echo(words: &str, conversation: &Conversation, bytes: usize) -> Option<usize> {
     let runs: HashMap<&[u8], usize> =
-        words.as_bytes().windows(ECHO_BYTES).enumerate().rev().map(|(at, run)| (run, at)).collect();
+        words.as_bytes().windows(bytes).enumerate().rev().map(|(at, run)| (run, at)).collect();
     if runs.is_empty() {
         return None;
     }
@@ -56,5 +56,5 @@ fn first_echo(words: &str, conversation: &Conversation) -> Option<usize> {
         }
     }
     let forms = texts.into_iter().flat_map(|text| [Value::from(text.as_str()).to_string(), text]);
-    forms.filter_map(|form| form.as_bytes().windows(ECHO_BYTES).filter_map(|run| runs.get(run).copied()).min()).min()
+    forms.filter_map(|form| form.as_bytes().windows(bytes).filter_map(|run| runs.get(run).copied()).min()).min()
 }

@@ -1,1 +1,50 @@
-//! models
+//! Providers, the choice of a model, MCP and `rolecall doctor`.
+
+mod choice;
+mod dialects;
+mod doctor;
+mod failures;
+mod fallback;
+mod mcp;
+mod mcp_sdk;
+mod ollama;
+mod second_opinion;
+mod wires;
+
+use serde_json::Value;
+
+use crate::support::{Output, Project, Rolecall};
+
+const ROLE: &str = "code-reviewer";
+
+/// Runs one persona, so that requests can be counted.
+fn review(rolecall: &Rolecall) -> Output {
+    rolecall.review(["--role", ROLE, "--no-verify"])
+}
+
+/// Why the persona failed, which it must have.
+#[track_caller]
+fn reason(output: Output) -> String {
+    let run = output.exits(4).run_of(ROLE);
+    assert_eq!(run["status"], "failed");
+    run["reason"].as_str().unwrap().to_owned()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in {text:?}");
+    }
+}
+
+fn keys(object: &Value) -> Vec<&str> {
+    let mut keys: Vec<&str> = object.as_object().unwrap().keys().map(String::as_str).collect();
+    keys.sort_unstable();
+    keys
+}
+
+fn configured(yaml: &str) -> Project {
+    let project = Project::with_change();
+    project.operator_config(yaml);
+    project
+}

@@ -37,18 +37,21 @@ pub fn messages(ask: &Ask, assistant: fn(&Reply) -> Value, result: fn(&str, &str
         return json!(constrained::turns(ask.conversation));
     }
     let mut messages = vec![json!({"role": "system", "content": ask.conversation.system})];
-    for message in &ask.conversation.messages {
+    let after_prose = ask.conversation.first_prose().map(|index| index + 1);
+    for (index, message) in ask.conversation.messages.iter().enumerate() {
         match message {
+            // The server may have dropped `tools`. Once said, this stays, whatever comes of it: history only grows.
+            Message::User(text) if Some(index) == after_prose => {
+                let instructions = constrained::instructions(ask.conversation);
+                let content = format!("{text}\n\nOnly if you were given no tools to call: {instructions}");
+                messages.push(json!({"role": "user", "content": content}));
+            }
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
             Message::Assistant(reply) => messages.push(assistant(reply)),
             Message::Results(results) => {
                 messages.extend(results.iter().map(|one| result(&one.id, &one.name, &one.content)))
             }
         }
-    }
-    if let Some(last) = messages.last_mut().filter(|_| ask.calling == Calling::Either) {
-        let instructions = constrained::instructions(ask.conversation);
-        last["content"] = format!("{}\n\nIf you cannot call tools: {instructions}", string(&last["content"])).into();
     }
     messages.into()
 }

@@ -1,0 +1,211 @@
+//! What each provider's errors lead to.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::dialects::{KEY, Provider, next_reply};
+use super::{assert_has, configured, reason, review};
+use crate::support::{Answer, FakeModel, Gate, HttpServer, Project, Response, unused_port};
+
+fn error(status: u16, error: Value) -> Response {
+    Response::json(status, json!({"error": error}))
+}
+
+fn saying(status: u16, message: &str) -> Response {
+    error(status, json!({"message": message}))
+}
+
+/// Why a review fails against a provider that always answers so, and how many requests that took.
+fn fails(name: &'static str, response: Response) -> (String, usize) {
+    let provider = Provider::always(name, response);
+    (reason(review(&provider.serving(&Project::with_change(), "m"))), provider.calls().len())
+}
+
+#[test]
+fn a_provider_that_always_answers_429_is_tried_four_times_and_nothing_counts_as_reviewed() {
+    let model = FakeModel::start(|_| Answer::error(429, "Slow down."));
+    let output = review(&Project::with_change().rolecall(&model));
+    assert_eq!([&output.json()["outcome"], &output.json()["files"][0]["status"]], ["failed", "unreviewed"]);
+    assert_has(&reason(output), &["rate limited", "429", "Slow down."]);
+    assert_eq!(model.calls().len(), 4);
+}
+
+#[test]
+fn a_passing_failure_is_waited_out_for_as_long_as_its_hint_says() {
+    let retry_info =
+        json!({"code": 429, "details": [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1.1s"}]});
+    let cases = [
+        ("anthropic", error(529, json!({"type": "overloaded_error"})).header("retry-after", "1.1"), 1100),
+        ("azure", saying(429, "Busy.").header("retry-after-ms", 1100), 1100),
+        ("openai", saying(429, "Rate limit reached. Please try again in 1.1s."), 1100),
+        ("gemini", error(429, retry_info), 1100),
+        ("compatible", saying(503, "Busy.").header("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), 0),
+        ("compatible", Response::new(502, "<html>Bad gateway</html>"), 500),
+        ("openrouter", error(200, json!({"code": 502, "message": "The upstream failed."})), 500),
+    ];
+    std::thread::scope(|scope| {
+        for (name, failure, milliseconds) in cases {
+            scope.spawn(move || {
+                let failed_at = Mutex::new(None);
+                let provider = Provider::answering(name, move |request| {
+                    let mut failed_at = failed_at.lock().unwrap();
+                    let Some(at): Option<Instant> = *failed_at else {
+                        *failed_at = Some(Instant::now());
+                        return failure.clone();
+                    };
+                    assert!(at.elapsed() >= Duration::from_millis(milliseconds), "{name} was asked again too soon");
+                    next_reply(name, request)
+                });
+                review(&provider.serving(&Project::with_change(), "m")).exits(0);
+                assert_eq!(provider.calls().len(), 3);
+            });
+        }
+    });
+}
+
+#[test]
+fn a_hint_of_hours_is_not_sat_out() {
+    let (reason, requests) = fails("openai", saying(429, "Later.").header("retry-after", 7200));
+    assert_has(&reason, &["rate limited", "7200 s"]);
+    assert_eq!(requests, 1);
+}
+
+#[test]
+fn an_outage_is_sat_through_once_and_not_by_every_persona() {
+    let project = configured("models: {compatible/m: {concurrency: 1, retries: 1}}");
+    let provider = Provider::always("compatible", saying(500, "Down."));
+    assert_eq!(provider.serving(&project, "m").review([]).exits(4).json()["runs"].as_array().unwrap().len(), 3);
+    assert_eq!(provider.calls().len(), 2 + 1 + 1);
+}
+
+#[test]
+fn nothing_is_tried_again_when_the_money_has_run_out() {
+    let daily =
+        json!([{"violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {"retryDelay": "1s"}]);
+    for (name, response) in [
+        ("openai", error(429, json!({"code": "insufficient_quota", "message": "You exceeded your quota."}))),
+        ("openai", error(429, json!({"code": "credit_balance_exhausted"}))),
+        ("anthropic", error(429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}))),
+        ("anthropic", saying(400, "Your credit balance is too low to access the API.")),
+        ("gemini", error(429, json!({"status": "RESOURCE_EXHAUSTED", "details": daily}))),
+        ("openrouter", saying(402, "Pay first.")),
+        ("openrouter", error(200, json!({"code": 402, "message": "Pay first."}))),
+    ] {
+        let (reason, requests) = fails(name, response);
+        assert_has(&reason, &["out of credit"]);
+        assert_eq!(requests, 1);
+    }
+}
+
+#[test]
+fn a_failure_that_will_not_pass_is_named_with_its_cause_after_one_request() {
+    let bad_google_key = json!({"message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]});
+    for (name, response, said) in [
+        ("anthropic", saying(401, "invalid x-api-key"), ["401: invalid x-api-key", "Check ROLECALL_API_KEY"]),
+        ("gemini", error(400, bad_google_key), ["not valid", "Check ROLECALL_API_KEY"]),
+        ("openai", saying(404, "No such model."), ["No such model.", "Check the model's name"]),
+        ("azure", saying(400, "The prompt was filtered."), ["rejected", "was filtered"]),
+        ("compatible", saying(500, "Failed to parse input at pos 22"), ["rejected", "pos 22"]),
+        ("compatible", error(200, json!("No model is loaded.")), ["rejected", "No model is loaded."]),
+        ("compatible", Response::json(200, json!({"choices": []})), ["compatible/m", "empty answer"]),
+        ("anthropic", Response::json(200, json!([1])), ["anthropic/m", "empty answer"]),
+        ("compatible", Response::new(200, "<html>Sign in</html>"), ["not answer in JSON", "Check the endpoint"]),
+        ("compatible", Response::new(200, vec![b' '; 4 * 1024 * 1024 + 1]), ["compatible/m", "more than 4 MiB"]),
+    ] {
+        let (reason, requests) = fails(name, response);
+        assert_has(&reason, &said);
+        assert_eq!(requests, 1, "{reason}");
+    }
+}
+
+#[test]
+fn a_reply_with_no_content_is_a_failure_and_not_a_clean_review() {
+    let model = FakeModel::start(|_| Answer::text(""));
+    assert_has(&reason(review(&Project::with_change().rolecall(&model))), &["empty"]);
+}
+
+#[test]
+fn each_providers_word_for_overflow_is_answered_by_splitting() {
+    let project = Project::with_change();
+    project.write("docs/other.txt", "second file\n");
+    for (name, overflow) in [
+        ("anthropic", saying(400, "prompt is too long: 210000 tokens > 200000 maximum")),
+        ("anthropic", error(413, json!({"type": "request_too_large"}))),
+        ("openai", error(400, json!({"code": "context_length_exceeded"}))),
+        ("openai", saying(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000.")),
+        ("gemini", saying(400, "The input token count (1200000) exceeds the maximum number of tokens allowed.")),
+        ("compatible", error(400, json!({"type": "exceed_context_size_error", "n_ctx": 8192}))),
+        ("ollama", error(400, json!("the input length exceeds the context length"))),
+    ] {
+        let refused = AtomicUsize::new(0);
+        let provider = Provider::answering(name, move |request| match refused.fetch_add(1, Ordering::Relaxed) {
+            0 => overflow.clone(),
+            _ => next_reply(name, request),
+        });
+        review(&provider.serving(&project, "m")).exits(0);
+        let calls = provider.calls();
+        assert!(calls[1].body.len() < calls[0].body.len(), "{name} was sent the same request again");
+    }
+}
+
+#[test]
+fn no_key_or_prompt_appears_in_an_error_that_echoes_them() {
+    let echoes: [fn(&str, &Value) -> Response; 6] = [
+        |key, _| saying(401, &format!("Incorrect API key provided: {key}.")),
+        |key, _| saying(401, &format!("Incorrect API key provided: {}*****{}.", &key[..6], &key[key.len() - 4..])),
+        |_, body| saying(400, &format!("Bad request: {body}")),
+        |_, body| Response::new(400, format!("Bad request: {}", body["messages"][1]["content"].as_str().unwrap())),
+        |_, body| Response::json(422, json!({"detail": [{"msg": "Bad request", "input": body}]})),
+        |_, _| error(200, json!({"message": "Bad request near 'let hidden_recipe = 42;'"})),
+    ];
+    let project = Project::with_change();
+    project.write("src/lib.rs", "let hidden_recipe = 42; // insufficient_quota, unknown tool, max_tokens\n");
+    for echo in echoes {
+        let provider = Provider::answering("compatible", move |request| echo(KEY, &request.json()));
+        let output = review(&provider.serving(&project, "m")).never_says("ghij").never_says("hidden_recipe");
+        let system = provider.calls()[0].json()["messages"][0]["content"].as_str().unwrap()[..20].to_owned();
+        let reason = reason(output.never_says(&system));
+        assert!(reason.contains("Bad request") || reason.contains("provided: [key]"), "{reason}");
+        assert!(!reason.contains("out of credit"), "{reason}");
+        assert_eq!(provider.calls().len(), 1);
+    }
+}
+
+#[test]
+fn a_servers_long_message_is_shortened() {
+    assert!(fails("compatible", saying(400, &"é no ".repeat(10_000))).0.len() < 400);
+}
+
+#[test]
+fn a_redirect_takes_neither_the_key_nor_the_code_elsewhere() {
+    let elsewhere = HttpServer::start(|_| Response::new(200, ""));
+    let (reason, _) = fails("anthropic", Response::new(307, "").header("location", &elsewhere.url));
+    assert_has(&reason, &["307", "endpoint"]);
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn a_server_that_hangs_is_given_up_on_at_the_deadline() {
+    let gate = Gate::new();
+    let held = gate.clone();
+    let model = FakeModel::start(move |call| {
+        held.hold();
+        call.submit()
+    });
+    let project = configured("models: {compatible/scripted: {timeout_seconds: 1}}");
+    assert_has(&reason(review(&project.rolecall(&model))), &["within 1 s", "timeout_seconds"]);
+    assert_eq!(model.calls().len(), 1);
+    gate.open();
+}
+
+#[test]
+fn a_server_that_is_not_there_is_named_without_the_credentials_in_its_url() {
+    let project = configured("models: {compatible/m: {retries: 0}}");
+    let host = format!("127.0.0.1:{}", unused_port());
+    let rolecall = project.command().env("ROLECALL_MODEL", "compatible/m");
+    let output = review(&rolecall.env("ROLECALL_BASE_URL", format!("http://me:hunter2@{host}/v1?key=hunter2")));
+    assert_has(&reason(output.never_says("hunter2")), &["cannot reach", &host]);
+}

@@ -1,0 +1,112 @@
+//! No hosted API can be called from a test, and the stand-ins were written by the same hand as the product. The genai
+//! crate is an independent client that others run against the real ones: given the same conversation, it should ask
+//! for it in the same words, and read the stand-ins' replies the same way.
+
+use genai::adapter::AdapterKind;
+use genai::chat::{ChatMessage, ChatOptions, ChatRequest, Tool, ToolResponse};
+use genai::resolver::{AuthData, Endpoint};
+use genai::{Client, ModelIden, ServiceTarget};
+use serde_json::{Value, json};
+
+use super::dialects::{KEY, Provider, read};
+use super::review;
+use crate::support::{Project, Request};
+
+/// The second request of rolecall's conversation, and of genai's with the same prompt, tools and result.
+fn second_requests(name: &'static str, adapter: AdapterKind, version: &str) -> (Request, Request) {
+    let project = Project::with_change();
+    let plain = Provider::working("compatible");
+    review(&plain.serving(&project, "m")).exits(0);
+    let said = plain.calls()[1].json();
+    let text = |index: usize| said["messages"][index]["content"].as_str().unwrap().to_owned();
+    let tools = said["tools"].as_array().unwrap().iter().map(|tool| &tool["function"]).map(|tool| {
+        let described =
+            Tool::new(tool["name"].as_str().unwrap()).with_description(tool["description"].as_str().unwrap());
+        described.with_schema(tool["parameters"].clone())
+    });
+
+    let provider = Provider::working(name);
+    review(&provider.serving(&project, "m")).exits(0);
+    let target = ServiceTarget {
+        endpoint: Endpoint::from_owned(format!("{}/{version}/", provider.server.url)),
+        auth: AuthData::from_single(KEY),
+        model: ModelIden::new(adapter, "m"),
+    };
+    let options = ChatOptions::default().with_max_tokens(16_384).with_capture_reasoning_content(true);
+    let first = ChatRequest::new(vec![ChatMessage::system(text(0)), ChatMessage::user(text(1))]).with_tools(tools);
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let client = Client::builder().with_reqwest(http).build().unwrap();
+        let reply = client.exec_chat(target.clone(), first.clone(), Some(&options)).await.unwrap();
+        assert_eq!((reply.usage.prompt_tokens, reply.usage.completion_tokens), (Some(1000), Some(50)));
+        let call = reply.tool_calls()[0].clone();
+        assert_eq!((&*call.fn_name, &call.fn_arguments), ("read_file", &read()));
+        let second = first.append_message(ChatMessage::assistant(reply.content));
+        let second = second.append_message(ToolResponse::new(call.call_id, text(3)));
+        client.exec_chat(target, second, Some(&options)).await.unwrap();
+    });
+    let [_, ours, _, theirs] = provider.calls().try_into().unwrap();
+    (ours, theirs)
+}
+
+#[track_caller]
+fn assert_agree(name: &'static str, adapter: AdapterKind, version: &str, headers: &[&str], pointers: &[&str]) {
+    let (ours, theirs) = second_requests(name, adapter, version);
+    assert_eq!(ours.path, theirs.path);
+    for header in headers {
+        assert_eq!(ours.header(header).unwrap(), theirs.header(header).unwrap());
+    }
+    let (ours, theirs) = (ours.json(), theirs.json());
+    for pointer in pointers {
+        let at = |body: &Value| body.pointer(pointer).cloned();
+        assert_eq!(at(&ours).unwrap(), at(&theirs).unwrap_or(json!("missing")), "at {pointer} of {theirs:#}");
+    }
+}
+
+#[test]
+fn genai_agrees_on_anthropics_requests() {
+    let pointers = [
+        "/model",
+        "/max_tokens",
+        "/tools",
+        "/messages/1/role",
+        "/messages/1/content/2",
+        "/messages/2/role",
+        "/messages/2/content/0/type",
+        "/messages/2/content/0/tool_use_id",
+        "/messages/2/content/0/content",
+    ];
+    assert_agree("anthropic", AdapterKind::Anthropic, "v1", &["x-api-key", "anthropic-version"], &pointers);
+}
+
+#[test]
+fn genai_agrees_on_openais_requests() {
+    let pointers = [
+        "/model",
+        "/store",
+        "/include",
+        "/max_output_tokens",
+        "/tools",
+        "/input/0",
+        "/input/1",
+        "/input/2/encrypted_content",
+        "/input/4",
+        "/input/5",
+    ];
+    assert_agree("openai", AdapterKind::OpenAIResp, "v1", &["authorization"], &pointers);
+}
+
+#[test]
+fn genai_agrees_on_geminis_requests() {
+    let pointers = [
+        "/systemInstruction/parts",
+        "/generationConfig",
+        "/tools",
+        "/contents/0",
+        "/contents/1/role",
+        "/contents/1/parts/0",
+        "/contents/2/role",
+        "/contents/2/parts/0/functionResponse/name",
+    ];
+    assert_agree("gemini", AdapterKind::Gemini, "v1beta", &["x-goog-api-key"], &pointers);
+}

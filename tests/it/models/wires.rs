@@ -1,0 +1,184 @@
+//! The shape of each provider's requests, and what is made of its replies.
+
+use serde_json::{Value, json};
+
+use super::dialects::{self, KEY, Provider, replies};
+use super::{ROLE, assert_has, configured, keys, reason, review};
+use crate::support::{Answer, FakeModel, Project, Request, Response};
+
+/// Holds a conversation of two turns, and gives its second request and the persona's usage.
+fn converse(name: &'static str, model: &str) -> (Request, Value) {
+    let provider = Provider::working(name);
+    let output = review(&provider.serving(&Project::with_change(), model)).exits(0);
+    assert_eq!(output.json()["findings"][0]["start_line"], 2);
+    let usage = output.run_of(ROLE)["usage"].clone();
+    assert_eq!([&usage["calls"], &usage["input_tokens"], &usage["output_tokens"]], [2, 2000, 100]);
+    let [first, second] = provider.calls().try_into().unwrap();
+    assert_eq!(first.json()["tools"], second.json()["tools"]);
+    (second, usage)
+}
+
+#[test]
+fn anthropic_gets_cache_marks_and_its_own_blocks_back_in_their_order() {
+    let (request, usage) = converse("anthropic", "claude-sonnet-5-6");
+    let body = request.json();
+    assert_eq!(request.path, "/v1/messages");
+    assert_eq!((request.header("x-api-key"), request.header("anthropic-version")), (Some(KEY), Some("2023-06-01")));
+    assert_eq!(keys(&body), ["max_tokens", "messages", "model", "system", "tools"]);
+    assert_eq!(keys(&body["tools"][0]), ["description", "input_schema", "name"]);
+    assert_eq!(body["messages"][1]["content"], replies("anthropic")[0]["content"]);
+    assert_eq!(body["messages"][2]["content"][0]["tool_use_id"], "toolu_1");
+    for block in [&body["system"][0], &body["messages"][0]["content"][0], &body["messages"][2]["content"][0]] {
+        assert_eq!(block["cache_control"], json!({"type": "ephemeral"}));
+    }
+    assert_eq!(usage["cached_tokens"], 1200);
+    let each = (100.0 * 2.0 + 600.0 * 0.2 + 300.0 * 2.5 + 50.0 * 10.0) / 1e6;
+    assert!((usage["usd"].as_f64().unwrap() - 2.0 * each).abs() < 1e-6, "{usage}");
+}
+
+#[test]
+fn openai_stores_nothing_and_gets_its_sealed_reasoning_and_phase_back() {
+    let (request, usage) = converse("openai", "gpt-6.2-sol");
+    let body = request.json();
+    assert_eq!(request.path, "/v1/responses");
+    assert_eq!(request.header("authorization").unwrap(), format!("Bearer {KEY}"));
+    assert_eq!(keys(&body), ["include", "input", "max_output_tokens", "model", "prompt_cache_key", "store", "tools"]);
+    assert_eq!([&body["store"], &body["tools"][0]["strict"]], [false, false]);
+    assert_eq!(body["input"].as_array().unwrap()[2..5], replies("openai")[0]["output"].as_array().unwrap()[..]);
+    assert_eq!([&body["input"][5]["type"], &body["input"][5]["call_id"]], ["function_call_output", "call_1"]);
+    assert_eq!(usage["cached_tokens"], 1200);
+}
+
+#[test]
+fn azure_is_asked_for_a_deployment_whose_price_is_unknown() {
+    let (request, usage) = converse("azure", "our-reviewer");
+    assert_eq!(request.path, "/openai/v1/responses");
+    assert_eq!((request.header("api-key"), request.header("authorization")), (Some(KEY), None));
+    assert_eq!(request.json()["model"], "our-reviewer");
+    assert_eq!(usage["usd"], Value::Null);
+}
+
+#[test]
+fn gemini_gets_each_signature_back_on_its_part_and_only_its_own_ids() {
+    let (request, usage) = converse("gemini", "gemini-4-argon");
+    let body = request.json();
+    assert_eq!((&*request.path, &*request.query), ("/v1beta/models/gemini-4-argon:generateContent", ""));
+    assert_eq!(request.header("x-goog-api-key"), Some(KEY));
+    assert_eq!(keys(&body), ["contents", "generationConfig", "systemInstruction", "tools"]);
+    assert_eq!(keys(&body["generationConfig"]), ["maxOutputTokens"]);
+    assert_eq!(body["contents"][1], replies("gemini")[0]["candidates"][0]["content"]);
+    let results = &body["contents"][2]["parts"];
+    assert_eq!(keys(&results[0]["functionResponse"]), ["id", "name", "response"]);
+    assert_eq!(keys(&results[1]["functionResponse"]), ["name", "response"]);
+    assert_eq!(usage["cached_tokens"], 1200);
+}
+
+#[test]
+fn a_compatible_server_gets_no_temperature_no_forced_tool_and_the_name_as_written() {
+    let (request, _) = converse("compatible", "qwen3-max");
+    let body = request.json();
+    assert_eq!(request.path, "/v1/chat/completions");
+    assert_eq!(keys(&body), ["max_tokens", "messages", "model", "tools"]);
+    assert_eq!(body["model"], "qwen3-max");
+    assert_eq!(body["messages"][2], replies("compatible")[0]["choices"][0]["message"]);
+    assert_eq!([&body["messages"][3]["role"], &body["messages"][3]["tool_call_id"]], ["tool", "call_1"]);
+}
+
+#[test]
+fn openrouter_is_asked_to_cache_for_anthropic_alone() {
+    assert_eq!(converse("openrouter", "anthropic/claude").0.json()["cache_control"]["type"], "ephemeral");
+    assert_eq!(keys(&converse("openrouter", "qwen/qwen3").0.json()), ["max_tokens", "messages", "model", "tools"]);
+}
+
+#[test]
+fn ollama_is_given_a_window_and_told_not_to_truncate() {
+    let (request, usage) = converse("ollama", "qwen3:32b");
+    let body = request.json();
+    assert_eq!(request.path, "/api/chat");
+    assert_eq!([&body["truncate"], &body["shift"], &body["stream"]], [false; 3]);
+    assert_eq!(body["options"], json!({"num_ctx": 32_768, "num_predict": 8192}));
+    assert_eq!(body["messages"][2]["tool_calls"][0]["function"]["arguments"], dialects::read());
+    assert_eq!([&body["messages"][2]["thinking"], &body["messages"][3]["tool_name"]], ["Let me look.", "read_file"]);
+    assert_eq!(usage["usd"], 0.0);
+}
+
+#[test]
+fn an_endpoint_may_be_a_host_a_base_or_whole() {
+    for (name, given, asked) in [
+        ("compatible", "/api/v4/", "/api/v4/chat/completions"),
+        ("compatible", "/chat/completions", "/chat/completions"),
+        ("anthropic", "/gateway", "/gateway/v1/messages"),
+        ("anthropic", "/v1", "/v1/messages"),
+        ("azure", "/openai/v1/", "/openai/v1/responses"),
+        ("ollama", "/v1", "/api/chat"),
+    ] {
+        let (project, provider) = (Project::with_change(), Provider::working(name));
+        review(&provider.serving(&project, "m").env("ROLECALL_BASE_URL", provider.server.url.clone() + given)).exits(0);
+        assert_eq!(provider.calls()[0].path, asked);
+    }
+}
+
+/// The reply that would have submitted, with one value changed.
+fn submitting_but(name: &'static str, pointer: &str, value: Value) -> Provider {
+    let [_, mut reply] = replies(name);
+    let (parent, field) = pointer.rsplit_once('/').unwrap();
+    reply.pointer_mut(parent).unwrap()[field] = value;
+    Provider::always(name, Response::json(200, reply))
+}
+
+#[test]
+fn a_reply_that_was_cut_off_is_not_used_even_if_it_parses() {
+    for (name, pointer, value) in [
+        ("anthropic", "/stop_reason", "max_tokens"),
+        ("anthropic", "/stop_reason", "model_context_window_exceeded"),
+        ("openai", "/status", "incomplete"),
+        ("gemini", "/candidates/0/finishReason", "MAX_TOKENS"),
+        ("compatible", "/choices/0/finish_reason", "length"),
+        ("ollama", "/done_reason", "length"),
+    ] {
+        let provider = submitting_but(name, pointer, value.into());
+        assert_has(&reason(review(&provider.serving(&Project::with_change(), "m"))), &["cut off"]);
+    }
+}
+
+#[test]
+fn a_refusal_is_reported_as_one_and_not_asked_again() {
+    let refusal = json!([{"type": "message", "content": [{"type": "refusal", "refusal": "I decline."}]}]);
+    for (name, pointer, value, said) in [
+        ("anthropic", "/stop_reason", json!("refusal"), "refusal"),
+        ("openai", "/output", refusal, "I decline."),
+        ("azure", "/incomplete_details", json!({"reason": "content_filter"}), "content_filter"),
+        ("gemini", "/candidates/0/finishReason", json!("RECITATION"), "RECITATION"),
+        ("gemini", "/promptFeedback", json!({"blockReason": "SAFETY"}), "SAFETY"),
+        ("compatible", "/choices/0/message/refusal", json!("I decline."), "I decline."),
+    ] {
+        let provider = submitting_but(name, pointer, value);
+        assert_has(&reason(review(&provider.serving(&Project::with_change(), "m"))), &["refused", said]);
+        assert_eq!(provider.calls().len(), 1);
+    }
+}
+
+#[test]
+fn json_cut_off_in_the_middle_is_asked_for_again_and_its_tokens_are_counted() {
+    let half = json!(r#"{"findings": [{"path": "src/lib.rs", "quote": "a - b", "line": 2}, {"pa"#);
+    let whole = Answer::tool("submit", dialects::submission());
+    let model = FakeModel::turns([Answer::tool("submit", half).finishing("length"), whole]);
+    let output = review(&Project::with_change().rolecall(&model)).exits(0);
+    assert_eq!(output.json()["findings"][0]["description"], "It subtracts.");
+    assert_eq!(output.run_of(ROLE)["usage"]["calls"], 2);
+    // A server that parses the history would refuse the broken text.
+    assert_eq!(model.calls()[1].body["messages"][2]["tool_calls"][0]["function"]["arguments"], "{}");
+}
+
+#[test]
+fn the_operator_sets_a_models_price_limits_and_extra_fields() {
+    let project = configured(
+        "prices: {gemini/next: {input: 10, output: 100}}\n\
+         models: {gemini/next: {reply_tokens: 5000, extra_body: {generationConfig: {thinkingConfig: {thinkingLevel: low}}}}}",
+    );
+    let provider = Provider::working("gemini");
+    let usage = review(&provider.serving(&project, "next")).exits(0).run_of(ROLE)["usage"].clone();
+    assert!((usage["usd"].as_f64().unwrap() - 0.03).abs() < 1e-6, "{usage}");
+    let expected = json!({"maxOutputTokens": 5000, "thinkingConfig": {"thinkingLevel": "low"}});
+    assert_eq!(provider.calls()[0].json()["generationConfig"], expected);
+}
