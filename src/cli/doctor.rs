@@ -12,7 +12,7 @@ use crate::github::{Client, Credentials, Hosts};
 use crate::model::{Choice, Conversation, LISTED_ON, Message, Model, Models, SUBMIT, Stop, ToolSpec};
 use crate::operator::{self, Operator};
 use crate::report::Exit;
-use crate::{git, mcp, render, server, text};
+use crate::{git, mcp, render, text};
 
 const OLDEST_GIT: (u32, u32) = (2, 32);
 const LABEL_WIDTH: usize = 7;
@@ -141,18 +141,12 @@ async fn github(chart: &mut Chart) -> io::Result<()> {
         Ok(hosts) => hosts,
         Err(error) => return chart.line(Mark::Failed, "github", error),
     };
-    let is_app = operator::var("ROLECALL_APP_ID").is_some();
-    if is_app {
-        let login = server::app_login(&hosts).await;
-        chart.result("app", login.map(|login| format!("{} knows the key as {login}'s", hosts.web_url())))?;
-    }
     match operator::var("GITHUB_TOKEN").or_else(|| operator::var("GH_TOKEN")) {
         Some(token) => {
             let login = async { Client::new(&hosts, Credentials::Token(token.into()))?.viewer().await }.await;
             let login = login.context("check GITHUB_TOKEN, and GITHUB_API_URL for an Enterprise Server");
             chart.result("github", login.map(|login| format!("{} knows the token as {login}'s", hosts.web_url())))
         }
-        None if is_app => Ok(()),
         None => {
             chart.line(Mark::Note, "github", "no token. A local review needs none; for pull requests, set GITHUB_TOKEN")
         }

@@ -18,11 +18,6 @@ pub fn offered(conversation: &Conversation) -> Vec<ToolSpec> {
     conversation.tools.iter().filter(|tool| !conversation.must_submit || tool.name == SUBMIT).cloned().collect()
 }
 
-/// The schema of the next reply.
-pub fn schema(conversation: &Conversation) -> Value {
-    schema_for(&offered(conversation))
-}
-
 /// The schema of a reply that calls one of `tools`.
 pub fn schema_for(tools: &[ToolSpec]) -> Value {
     let mut definitions = Map::new();

@@ -8,9 +8,8 @@ mod error;
 #[cfg(feature = "local")]
 mod local;
 mod price;
-#[cfg(feature = "local")]
-mod quotable;
 mod provider;
+mod quotable;
 mod remote;
 
 pub use choose::{Choice, Models};

@@ -36,6 +36,7 @@ const CONCURRENCY: usize = 8;
 pub struct Remote {
     model: Served,
     info: ModelInfo,
+    is_small: bool,
     wire: Wire,
     transport: Transport,
     timeout: Duration,
@@ -72,13 +73,14 @@ impl Remote {
         }
         let on_own_hardware = described.as_ref().filter(|described| !described.hosted);
         let concurrency = if on_own_hardware.is_some() { 1 } else { CONCURRENCY };
+        let is_small = on_own_hardware.is_some_and(Description::is_small);
         let info = ModelInfo {
             name,
             window,
             reply_tokens: settings.reply_tokens.map_or(REPLY_TOKENS.min(window / 4), NonZeroU64::get).min(window / 2),
             price: price.or(on_own_hardware.map(|_| Price::FREE)),
             concurrency: settings.concurrency.map_or(concurrency, NonZeroUsize::get),
-            advisory: on_own_hardware.is_some_and(Description::is_small) && !settings.trusted,
+            advisory: is_small && !settings.trusted,
             speed: None,
         };
         let tools = match (settings.tools, described.and_then(|described| described.has_tools)) {
@@ -90,6 +92,7 @@ impl Remote {
         Ok(Self {
             model,
             info,
+            is_small,
             wire,
             transport,
             timeout: settings
@@ -146,7 +149,14 @@ impl Remote {
 
     async fn attempt(&self, conversation: &Conversation, habits: &mut Habits) -> Result<Reply, Failure> {
         let calling = habits.calling(conversation);
-        let ask = Ask { model: &self.model, window: self.info.window, conversation, habits: *habits, calling };
+        let ask = Ask {
+            model: &self.model,
+            window: self.info.window,
+            conversation,
+            habits: *habits,
+            calling,
+            holds_quotes: self.is_small,
+        };
         let mut body = self.wire.request(&ask);
         merge(&mut body, &self.extra_body);
         let path = self.wire.path(&self.model, self.transport.endpoint());

@@ -1,7 +1,7 @@
 //! `rolecall doctor`.
 
 use super::configured;
-use crate::github::FakeGitHub;
+use crate::github::{Access, FakeGitHub};
 use crate::support::{Answer, FakeModel, HttpServer, Project, Response};
 
 #[test]
@@ -27,7 +27,7 @@ fn every_fault_is_listed_with_its_remedy_and_no_secret() {
 #[test]
 fn a_good_token_is_shown_by_whose_it_is() {
     let (project, model, github) = (Project::new(), FakeModel::clean(), FakeGitHub::start());
-    let rolecall = github.serving(project.rolecall(&model)).env("GITHUB_TOKEN", crate::github::TOKEN);
+    let rolecall = github.serving(project.rolecall(&model)).env("GITHUB_TOKEN", github.token(Access::workflow()));
     rolecall.run(["doctor"]).exits(0).says("knows the token as");
 }
 

@@ -13,8 +13,7 @@ pub fn request(ask: &Ask) -> Value {
     if ask.calling != Calling::Constrained {
         body["tools"] = tools(ask);
     }
-    if ask.calling != Calling::Native && ask.habits.schema {
-        let schema = without_costly_keywords(constrained::schema(ask.conversation));
+    if let Some(schema) = ask.schema() {
         body["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "call", "schema": schema}});
     }
     if let Some(field) = ask.habits.cap_field.name() {
@@ -80,24 +79,6 @@ fn assistant(reply: &Reply) -> Value {
 pub fn copy(from: &Value, to: &mut Value, field: &str) {
     if !from[field].is_null() {
         to[field] = from[field].clone();
-    }
-}
-
-/// llama-server fails on a long `maxLength` or some patterns, after it has written the whole reply. The reply is
-/// checked against the full schema anyway.
-pub fn without_costly_keywords(schema: Value) -> Value {
-    let is_costly = |key: &str, value: &Value| match key {
-        "maxLength" => value.as_u64().is_some_and(|length| length > 1000),
-        "pattern" => value.is_string(),
-        _ => false,
-    };
-    match schema {
-        Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, value)| !is_costly(key, value));
-            Value::Object(kept.map(|(key, value)| (key, without_costly_keywords(value))).collect())
-        }
-        Value::Array(items) => items.into_iter().map(without_costly_keywords).collect(),
-        other => other,
     }
 }
 

@@ -16,7 +16,7 @@ pub use self::ollama::path as ollama_path;
 use super::habits::{Calling, Habits};
 use crate::config::models::Endpoint;
 use crate::model::provider::{Provider, Served};
-use crate::model::{Conversation, Reply, Stop, ToolCall};
+use crate::model::{Conversation, Reply, SUBMIT, Stop, ToolCall, constrained, quotable};
 
 /// Stands in for a turn in which the model said nothing, since providers refuse an empty one.
 const NOTHING: &str = "(no reply)";
@@ -37,11 +37,25 @@ pub struct Ask<'a> {
     pub conversation: &'a Conversation,
     pub habits: Habits,
     pub calling: Calling,
+    /// Whether a constrained reply may quote only what the prompt shows.
+    pub holds_quotes: bool,
 }
 
 impl Ask<'_> {
     fn cap(&self) -> u64 {
         self.habits.cap(self.conversation)
+    }
+
+    /// What the reply is held to, if anything.
+    fn schema(&self) -> Option<Value> {
+        if self.calling == Calling::Native || !self.habits.schema {
+            return None;
+        }
+        let mut tools = constrained::offered(self.conversation);
+        for tool in tools.iter_mut().filter(|tool| self.holds_quotes && tool.name == SUBMIT) {
+            quotable::narrow(tool, &self.conversation.quotable);
+        }
+        Some(without_costly_keywords(constrained::schema_for(&tools)))
     }
 }
 
@@ -111,6 +125,24 @@ impl Wire {
             }
         }
         Some(reply)
+    }
+}
+
+/// llama-server fails on a long `maxLength` or some patterns, after it has written the whole reply. The reply is
+/// checked against the full schema anyway.
+fn without_costly_keywords(schema: Value) -> Value {
+    let is_costly = |key: &str, value: &Value| match key {
+        "maxLength" => value.as_u64().is_some_and(|length| length > 1000),
+        "pattern" => value.is_string(),
+        _ => false,
+    };
+    match schema {
+        Value::Object(fields) => {
+            let kept = fields.into_iter().filter(|(key, value)| !is_costly(key, value));
+            Value::Object(kept.map(|(key, value)| (key, without_costly_keywords(value))).collect())
+        }
+        Value::Array(items) => items.into_iter().map(without_costly_keywords).collect(),
+        other => other,
     }
 }
 

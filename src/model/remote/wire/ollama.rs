@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Ask, Calling, chat, number, replayed_arguments, stop, string};
 use crate::config::models::Endpoint;
-use crate::model::{Reply, Tokens, constrained};
+use crate::model::{Reply, Tokens};
 
 pub fn path(endpoint: &Endpoint, operation: &str) -> String {
     let given = endpoint.url().path().trim_end_matches('/');
@@ -29,8 +29,8 @@ pub fn request(ask: &Ask) -> Value {
     if ask.calling != Calling::Constrained {
         body["tools"] = chat::tools(ask);
     }
-    if ask.calling != Calling::Native && ask.habits.schema {
-        body["format"] = chat::without_costly_keywords(constrained::schema(ask.conversation));
+    if let Some(schema) = ask.schema() {
+        body["format"] = schema;
     }
     body
 }
