@@ -158,7 +158,7 @@ pub fn is_live(word: &str) -> bool {
     followed("@", |next| next.is_alphanumeric() || matches!(next, '_' | '-'))
         || followed("#", |next| next.is_ascii_digit())
         || followed("gh-", |next| next.is_ascii_digit())
-        || followed("www.", |_| true)
+        || word.contains("www.")
         || word.contains("://")
 }
 
