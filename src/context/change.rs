@@ -1,11 +1,11 @@
 //! What one file's hunks touch, and the names that lead out of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::source::Source;
-use super::syntax::{definition, is_comment, is_import, is_source, is_test, names};
+use super::syntax::{definition, is_comment, is_import, is_source, is_test, names, refers_to};
 use crate::diff::{FileDiff, Line, LineKind};
 
 /// How much a name matters, from 0 to 1.
@@ -17,6 +17,8 @@ const ENCLOSING: f32 = 0.8;
 /// Whatever uses a new definition is in the diff already.
 const NEW: f32 = 0.5;
 const BESIDE_A_CHANGE: f32 = 0.45;
+const IN_THE_FUNCTION: f32 = 0.35;
+const DOWNSTREAM_LINES: usize = 15;
 /// Defects in tests cost less than defects in what they test.
 const IN_A_TEST: f32 = 0.5;
 
@@ -56,12 +58,28 @@ impl<'a> Change<'a> {
                 raise(&mut self.altered, name, weight * self.weight);
             }
         }
+        // What the function goes on to call is where a changed value ends up.
+        for (lines, header) in self.edits.iter().filter_map(|(lines, header)| Some((lines, (*header)?))) {
+            let near = self.source.around(lines.clone(), DOWNSTREAM_LINES);
+            let function = self.source.block(header).filter(|at| near.contains(at)).map(|at| self.source.line(at));
+            for line in function.filter(|line| !is_comment(line)) {
+                for name in names(line).filter(|name| refers_to(line, name)) {
+                    raise(&mut self.used, name, IN_THE_FUNCTION * self.weight);
+                }
+            }
+        }
         for (lines, header) in &self.edits {
             let existed = header.filter(|header| !lines.contains(header));
             if let Some((name, _)) = existed.and_then(|header| definition(self.source.line(header))) {
                 raise(&mut self.altered, name, ENCLOSING * self.weight);
             }
         }
+    }
+
+    /// How many names a line shares with the changed lines. One that shares several does the same thing as they do.
+    pub fn likeness(&self, line: &str) -> usize {
+        let shared = names(line).filter(|name| self.used.get(*name).is_some_and(|weight| *weight >= self.weight));
+        shared.collect::<BTreeSet<_>>().len()
     }
 }
 

@@ -1,21 +1,30 @@
-//! Context from the rest of the repository: one search for definitions, and one for uses.
+//! Context from the rest of the repository: definitions, callers and tests, from one search.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 
 use super::change::{Change, Weights};
 use super::excerpts::{Excerpts, Tie};
-use super::syntax::{self, can_refer, definition, is_comment, is_compound, is_import, is_source, is_test, module_name};
+use super::syntax::{
+    self, can_refer, definition, is_comment, is_compound, is_import, is_source, is_test, module_name, refers_to,
+};
 use crate::contract::PathFilter;
 use crate::git::{GitError, Match, Search, Snapshot, Syntax};
 
 /// The most names in one search, which keeps its pattern within what PCRE compiles.
-const NAMES: usize = 250;
-const MATCHES: usize = 6000;
-const MATCHES_IN_A_FILE: usize = 40;
+const NAMES: usize = 200;
+const MATCHES: usize = 20_000;
+const MATCHES_IN_A_FILE: usize = 200;
+/// Past this, a name is part of the project's everyday vocabulary, and no few of its matches stand for the rest.
+const MATCHES_OF_A_NAME: usize = 150;
+/// Of a name's matches, the nearest are compared with the changed lines.
+const COMPARED: usize = 16;
 /// The most places for which a file is opened.
 const PLACES: usize = 120;
 /// A name that is defined or used in more files than this is too common to tell which one is meant.
 const TELLING_FILES: usize = 6;
+/// A line with this many of the changed lines' names is taken for a copy of the same logic.
+const TWIN_NAMES: usize = 4;
 const CALL_MARGIN: usize = 6;
 const USE_MARGIN: usize = 3;
 
@@ -32,24 +41,25 @@ pub async fn offer(changes: &[Change<'_>], head: &Snapshot, excerpts: &mut Excer
     let used = best_names(changes.iter().map(|change| &change.used), |_| true);
     let mut traced = best_names(changes.iter().map(|change| &change.altered), |_| true);
     traced.extend(best_names(changes.iter().map(|change| &change.used), is_compound));
-    let pattern = if used.is_empty() { Vec::new() } else { vec![syntax::definition_pattern(&used)] };
-    let words = traced.iter().map(|name| (*name).to_owned()).collect();
-    let (definitions, uses) = tokio::join!(search(head, pattern, Syntax::Regex), search(head, words, Syntax::Words));
+    let found = search(head, &used, &traced).await;
 
     let unseen = |found: &&Match| !excerpts.is_in_diff(&found.path, index(found));
     let mut defined = ByName::new();
-    for found in &definitions {
+    for found in &found {
         if let Some((name, _)) = definition(&found.text) {
             defined.entry(name).or_default().push(found);
         }
     }
     let traced: HashSet<&str> = traced.into_iter().collect();
     let mut mentioned = ByName::new();
-    for found in uses.iter().filter(unseen).filter(|found| !is_comment(&found.text) && !is_import(&found.text)) {
-        for name in syntax::names(&found.text).filter(|name| traced.contains(name)) {
+    for found in found.iter().filter(unseen).filter(|found| !is_import(&found.text)) {
+        for name in syntax::names(&found.text).filter(|name| traced.contains(name) && refers_to(&found.text, name)) {
             mentioned.entry(name).or_default().push(found);
         }
     }
+
+    defined.retain(|_, matches| matches.len() <= MATCHES_OF_A_NAME);
+    mentioned.retain(|_, matches| matches.len() <= MATCHES_OF_A_NAME);
 
     let mut leads = Vec::new();
     for change in changes.iter().filter(|change| !change.used.is_empty()) {
@@ -90,10 +100,18 @@ fn best_names<'a>(weights: impl Iterator<Item = &'a Weights>, wanted: fn(&str) -
 }
 
 /// Context is a help and the model can still search for itself, so a search that fails or times out finds nothing.
-async fn search(head: &Snapshot, patterns: Vec<String>, syntax: Syntax) -> Vec<Match> {
-    let search = Search { patterns, syntax, paths: PathFilter::default(), per_file: MATCHES_IN_A_FILE, limit: MATCHES };
+async fn search(head: &Snapshot, defined: &[&str], mentioned: &[&str]) -> Vec<Match> {
+    let definitions = (!defined.is_empty()).then(|| syntax::definition_pattern(defined));
+    let mentions = (!mentioned.is_empty()).then(|| format!(r"\b({})\b", mentioned.join("|")));
+    // One pattern, since git's time goes into unpacking each file and then into each pattern's pass over it.
+    let Some(pattern) = mentions.into_iter().chain(definitions).reduce(|one, other| format!("{one}|{other}")) else {
+        return Vec::new();
+    };
+    let (patterns, paths) = (vec![pattern], PathFilter::default());
+    let search = Search { patterns, syntax: Syntax::Regex, paths, per_file: MATCHES_IN_A_FILE, limit: MATCHES };
     let found = head.grep(&search).await.inspect_err(|error| tracing::debug!(%error, "a search for context failed"));
-    found.unwrap_or_default().lines.into_iter().filter(|found| is_source(&found.path)).collect()
+    let found = found.unwrap_or_default().lines;
+    found.into_iter().filter(|found| is_source(&found.path) && !is_comment(&found.text)).collect()
 }
 
 /// Judges which other files a changed one is likely to mean.
@@ -112,7 +130,6 @@ impl<'a> Neighbours<'a> {
     }
 
     fn is_close(&self, path: &str) -> bool {
-        let folder = |path: &'_ str| path.rfind('/').map(|end| path[..end].to_owned());
         self.words.contains(module_name(path)) || folder(path) == folder(self.change.path)
     }
 
@@ -123,8 +140,10 @@ impl<'a> Neighbours<'a> {
         let mut matches: Vec<&Match> = elsewhere.filter(|found| can_refer(own, &found.path) && keep(found)).collect();
         let shared =
             |path: &str| own.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
-        matches.sort_by_cached_key(|found| std::cmp::Reverse((self.is_close(&found.path), shared(&found.path))));
-        let files = matches.iter().map(|found| &found.path).collect::<BTreeSet<_>>().len();
+        let files = matches.chunk_by(|one, next| one.path == next.path).count();
+        matches.sort_by_cached_key(|found| Reverse((self.is_close(&found.path), shared(&found.path))));
+        matches.truncate(COMPARED);
+        matches.sort_by_cached_key(|found| Reverse((self.is_close(&found.path), self.change.likeness(&found.text))));
         (matches, files)
     }
 
@@ -157,7 +176,10 @@ impl<'a> Neighbours<'a> {
         for (name, weight) in &self.change.altered {
             for (tie, places) in [(Tie::Caller, &[1.0, 0.9, 0.8, 0.6][..]), (Tie::Test, &[1.0, 0.6])] {
                 let in_tests = matches!(tie, Tie::Test);
-                let (matches, files) = self.ranked(mentioned, name, |found| is_test(&found.path) == in_tests);
+                let (matches, files) = self.ranked(mentioned, name, |found| {
+                    is_test(&found.path) == in_tests
+                        && definition(&found.text).is_none_or(|(defined, _)| defined != name)
+                });
                 for (found, place) in one_from_each_file_first(matches).into_iter().zip(places) {
                     leads.push(Lead { found, tie, weight: weight * place * self.confidence(name, found, files) });
                 }
@@ -171,11 +193,16 @@ impl<'a> Neighbours<'a> {
             if files <= TELLING_FILES {
                 let rarity = 1.0 - 0.05 * files as f32;
                 for (found, place) in one_from_each_file_first(matches).into_iter().zip([1.0, 0.9, 0.8]) {
-                    leads.push(Lead { found, tie: Tie::Use, weight: weight * place * rarity });
+                    let tie = if self.change.likeness(&found.text) >= TWIN_NAMES { Tie::Twin } else { Tie::Use };
+                    leads.push(Lead { found, tie, weight: weight * place * rarity });
                 }
             }
         }
     }
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn one_from_each_file_first(mut matches: Vec<&Match>) -> Vec<&Match> {

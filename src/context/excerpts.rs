@@ -20,6 +20,8 @@ pub enum Tie {
     LocalCaller,
     Definition,
     Caller,
+    /// The same logic in another file, which may need the same change.
+    Twin,
     Test,
     /// Another use of a name on a changed line, which has to agree with the change.
     LocalUse,
@@ -35,6 +37,7 @@ impl Tie {
             Self::LocalCaller => 80.0,
             Self::Definition => 75.0,
             Self::Caller => 75.0,
+            Self::Twin => 75.0,
             Self::Test => 50.0,
             Self::LocalUse => 50.0,
             Self::Use => 45.0,

@@ -1,7 +1,7 @@
 //! What a careful reviewer would open before judging a change, found by general rules, ranked and capped.
 //!
-//! The rules know indentation and the few words with which languages define things, and no grammar. They cost two
-//! searches and some reads for a group of files, and a wrong guess costs only room in the prompt.
+//! The rules know indentation and the few words with which languages define things, and no grammar. They cost one
+//! search and some reads for a group of files, and a wrong guess costs only room in the prompt.
 
 mod change;
 mod distant;

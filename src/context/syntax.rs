@@ -98,14 +98,29 @@ pub fn is_import(line: &str) -> bool {
         .any(|start| line.starts_with(start))
 }
 
-/// The identifiers on a line that a repository could define.
+/// The identifiers on a line that a repository could define. A plain word in quotes is prose, and none of them.
 pub fn names(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
-    words.filter(|word| {
-        (3..=80).contains(&word.len())
-            && !word.starts_with(|first: char| first.is_ascii_digit())
-            && KEYWORDS.binary_search(word).is_err()
+    let code = line.split(" // ").next().unwrap_or(line);
+    code.split('"').zip([false, true].into_iter().cycle()).flat_map(|(part, quoted)| {
+        let words = part.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+        words.filter(move |word| {
+            (3..=80).contains(&word.len())
+                && !word.starts_with(|first: char| first.is_ascii_digit())
+                && (!quoted || is_compound(word))
+                && KEYWORDS.binary_search(word).is_err()
+        })
     })
+}
+
+/// Whether `name` stands on the line as code. A plain word has to be called, built or reached through a dot.
+pub fn refers_to(line: &str, name: &str) -> bool {
+    let as_code = |(at, _)| {
+        let (before, after): (&str, &str) = (&line[..at], &line[at + name.len()..]);
+        before.ends_with(['.', ':', '&', '*', '<'])
+            || after.starts_with(['(', '{', '<', '['])
+            || after.starts_with("::")
+    };
+    is_compound(name) || name.starts_with(char::is_uppercase) || line.match_indices(name).any(as_code)
 }
 
 /// Whether a name is made of several words, and so means the same thing wherever it is found.
@@ -125,6 +140,9 @@ pub fn is_source(path: &str) -> bool {
 }
 
 pub fn can_refer(one: &str, other: &str) -> bool {
+    if one.rsplit('.').next() == other.rsplit('.').next() {
+        return true;
+    }
     let (one, other) = (family(one), family(other));
     one == other || one == Some(SCHEMAS) || other == Some(SCHEMAS)
 }
