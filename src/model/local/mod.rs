@@ -10,6 +10,9 @@ mod machine;
 mod network;
 mod speaker;
 mod text;
+#[cfg(test)]
+#[path = "../../../tests/it/local/tiny.rs"]
+mod tiny;
 mod worker;
 
 use std::path::PathBuf;

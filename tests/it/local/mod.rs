@@ -1,1 +1,30 @@
-//! local
+//! The model inside the binary, on generated weights. `.ci/local-model` adds a real one.
+
+mod downloads;
+mod hub;
+mod reviews;
+mod tiny;
+
+use std::path::PathBuf;
+
+use crate::support::{Output, Project, Rolecall};
+
+/// A small change, and a persona `brief` that can only submit: a model that talks nonsense would use tools for ever.
+fn project() -> Project {
+    let project = Project::with_change();
+    project.write_home(".agents/brief.md", "---\ntools: []\noutput: findings\n---\nFind bugs.\n");
+    project
+}
+
+/// With one thread, since tests run side by side and candle's threads spin while they wait for each other.
+fn rolecall(project: &Project) -> Rolecall {
+    project.command().env("RAYON_NUM_THREADS", "1").env("ROLECALL_VERIFY", "false")
+}
+
+fn review(rolecall: &Rolecall, model: &str) -> Output {
+    rolecall.review(["--role", "brief", "--model", model])
+}
+
+fn files_in(folder: PathBuf) -> Vec<PathBuf> {
+    std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+}

@@ -44,7 +44,8 @@ impl Tiny {
         fs::create_dir_all(folder).unwrap();
         let tensors = self.tensors();
         for (index, shard) in tensors.chunks(tensors.len().div_ceil(2)).enumerate() {
-            let shard: HashMap<_, _> = shard.iter().map(|(name, _, data)| (format!("{name}.weight"), data.clone())).collect();
+            let shard: HashMap<_, _> =
+                shard.iter().map(|(name, _, data)| (format!("{name}.weight"), data.clone())).collect();
             let path = folder.join(format!("model-{:05}-of-00002.safetensors", index + 1));
             candle_core::safetensors::save(&shard, path).unwrap();
         }
@@ -76,9 +77,14 @@ impl Tiny {
             (format!("{}.rope.freq_base", self.architecture), Gguf::F32(THETA)),
         ];
         let sizes = [
-            ("block_count", LAYERS), ("context_length", self.context), ("embedding_length", self.hidden),
-            ("feed_forward_length", 2 * self.hidden), ("attention.head_count", HEADS),
-            ("attention.head_count_kv", self.key_heads), ("attention.key_length", HEAD), ("attention.value_length", HEAD),
+            ("block_count", LAYERS),
+            ("context_length", self.context),
+            ("embedding_length", self.hidden),
+            ("feed_forward_length", 2 * self.hidden),
+            ("attention.head_count", HEADS),
+            ("attention.head_count_kv", self.key_heads),
+            ("attention.key_length", HEAD),
+            ("attention.value_length", HEAD),
         ];
         metadata.extend(sizes.map(|(key, size)| (format!("{}.{key}", self.architecture), Gguf::U32(size as u32))));
 
@@ -100,7 +106,10 @@ impl Tiny {
     /// Each with its name in transformers and in GGUF. Qwen3's output is tied to its embedding; Llama's is not.
     fn tensors(&self) -> Vec<(String, String, Tensor)> {
         let (hidden, queries, keys) = (self.hidden, HEADS * HEAD, self.key_heads * HEAD);
-        let mut outer = vec![("model.embed_tokens", "token_embd", vec![VOCABULARY, hidden]), ("model.norm", "output_norm", vec![hidden])];
+        let mut outer = vec![
+            ("model.embed_tokens", "token_embd", vec![VOCABULARY, hidden]),
+            ("model.norm", "output_norm", vec![hidden]),
+        ];
         let mut inner = vec![
             ("input_layernorm", "attn_norm", vec![hidden]),
             ("self_attn.q_proj", "attn_q", vec![queries, hidden]),
@@ -113,15 +122,23 @@ impl Tiny {
             ("mlp.down_proj", "ffn_down", vec![hidden, 2 * hidden]),
         ];
         match self.architecture {
-            "qwen3" => inner.extend([("self_attn.q_norm", "attn_q_norm", vec![HEAD]), ("self_attn.k_norm", "attn_k_norm", vec![HEAD])]),
+            "qwen3" => inner.extend([
+                ("self_attn.q_norm", "attn_q_norm", vec![HEAD]),
+                ("self_attn.k_norm", "attn_k_norm", vec![HEAD]),
+            ]),
             _ => outer.push(("lm_head", "output", vec![VOCABULARY, hidden])),
         }
         let outer = outer.into_iter().map(|(name, short, shape)| (name.to_owned(), short.to_owned(), shape));
         let in_layer = |layer| {
-            inner.iter().map(move |(name, short, shape)| (format!("model.layers.{layer}.{name}"), format!("blk.{layer}.{short}"), shape.clone()))
+            inner.iter().map(move |(name, short, shape)| {
+                (format!("model.layers.{layer}.{name}"), format!("blk.{layer}.{short}"), shape.clone())
+            })
         };
         let mut seed = 1;
-        outer.chain((0..LAYERS).flat_map(in_layer)).map(|(name, short, shape)| (name, short, random(&shape, &mut seed))).collect()
+        outer
+            .chain((0..LAYERS).flat_map(in_layer))
+            .map(|(name, short, shape)| (name, short, random(&shape, &mut seed)))
+            .collect()
     }
 }
 

@@ -6,11 +6,11 @@ use llguidance::toktrie::{SimpleVob, TokenizerEnv};
 use super::vocabulary::Vocabulary;
 use crate::model::Stop;
 
-/// Kept back to close a reply: the path, quote and keys that an item which has just begun still owes.
-const CLOSING_TOKENS: usize = 160;
+/// With this much room left, no list gets a further item: it could not be finished.
+const LAST_ITEM_TOKENS: usize = 240;
 
-/// In this order, since within a string all of them are allowed.
-const CLOSERS: [&[u8]; 4] = [b"\"", b"}", b"]", b","];
+/// With this much left, a text is ended too. The rest is for the keys, path and quote that the reply may still owe.
+const CLOSING_TOKENS: usize = 120;
 
 pub struct Draft<'a> {
     grammar: Matcher,
@@ -47,8 +47,11 @@ impl<'a> Draft<'a> {
 
     pub fn take_best(&mut self, logits: &[f32]) -> Result<(), String> {
         let allowed = self.grammar.compute_mask().map_err(|_| "the reply's grammar is too large")?;
-        let token = self.closer(&allowed).or_else(|| likeliest(logits, &allowed));
-        self.take(&[token.ok_or("the model's output is not a number; its weights may be damaged")?])
+        let best =
+            likeliest(logits, &allowed).ok_or("the model's output is not a number; its weights may be damaged")?;
+        let trie = self.vocabulary.tok_trie();
+        let mut closers = self.closers(trie.token(best)).chunks(1).filter_map(|closer| trie.token_id(closer));
+        self.take(&[closers.find(|closer| allowed.is_allowed(*closer)).unwrap_or(best)])
     }
 
     fn take(&mut self, tokens: &[u32]) -> Result<(), String> {
@@ -61,20 +64,42 @@ impl<'a> Draft<'a> {
         self.cap.saturating_sub(self.tokens.len())
     }
 
-    /// Near the cap, the shortest way out.
-    fn closer(&self, allowed: &SimpleVob) -> Option<u32> {
-        if self.room() > CLOSING_TOKENS.min(self.cap / 2) {
-            return None;
+    /// Near the cap, the characters that lead out soonest, to be preferred to the model's `choice`.
+    fn closers(&self, choice: &[u8]) -> &'static [u8] {
+        if self.room() > LAST_ITEM_TOKENS.min(self.cap / 2) {
+            return b"";
         }
-        // Whether there is anything to say stays the model's choice: a list emptied for it would read as a pass.
-        let text = self.text();
-        if ["[", "{", " ", ":", ": \""].iter().any(|opening| text.ends_with(opening)) {
-            return None;
+        let out_of_room = self.room() <= CLOSING_TOKENS.min(self.cap / 3);
+        match Place::at_end_of(&self.text()) {
+            // Whether there is anything to say stays the model's choice: a list emptied for it would read as a pass.
+            Place::Opening | Place::InText { empty: true } => b"",
+            // One token can end a text, end its item and begin the next.
+            Place::InText { .. } if out_of_room || choice.starts_with(b"\"") => b"\"",
+            Place::InText { .. } | Place::AfterBackslash => b"",
+            Place::AfterValue => b"}],",
         }
-        CLOSERS
-            .iter()
-            .filter_map(|closer| self.vocabulary.tok_trie().token_id(closer))
-            .find(|id| allowed.is_allowed(*id))
+    }
+}
+
+/// Where in its JSON a reply stands.
+#[derive(Clone, Copy)]
+enum Place {
+    Opening,
+    InText { empty: bool },
+    AfterBackslash,
+    AfterValue,
+}
+
+impl Place {
+    fn at_end_of(json: &str) -> Self {
+        json.bytes().fold(Self::Opening, |place, byte| match (place, byte) {
+            (Self::InText { .. }, b'"') => Self::AfterValue,
+            (Self::InText { .. }, b'\\') => Self::AfterBackslash,
+            (Self::InText { .. } | Self::AfterBackslash, _) => Self::InText { empty: false },
+            (_, b'"') => Self::InText { empty: true },
+            (_, b'[' | b'{' | b':' | b',' | b' ') => Self::Opening,
+            _ => Self::AfterValue,
+        })
     }
 }
 

@@ -33,7 +33,7 @@ fn of_tools(mut tools: Vec<ToolSpec>, conversation: &Conversation, cap: usize) -
         }
     }
     let mut schema = constrained::schema_for(&tools);
-    // With one way to space it, the grammar forces more tokens, and those cost a fifth of the others.
+    // With one way to space it, the grammar forces more tokens, and those cost a third of the others.
     schema["x-guidance"] = json!({
         "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": ", "coerce_one_of": true, "lenient": true,
     });
@@ -80,7 +80,9 @@ fn bound(schema: &mut Value, bounds: Bounds) {
             ("items", item) => {
                 bound(item, Bounds { characters: bounds.characters.min(CHARACTERS_IN_AN_ITEM), ..bounds })
             }
-            ("properties" | "$defs", Value::Object(named)) => named.values_mut().for_each(|inner| bound(inner, bounds)),
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().for_each(|inner| bound(inner, bounds))
+            }
             ("anyOf" | "oneOf", Value::Array(listed)) => listed.iter_mut().for_each(|inner| bound(inner, bounds)),
             _ => {}
         }
