@@ -147,7 +147,7 @@ impl Opener<'_> {
         let settings = entry(&self.config.models, name).cloned().unwrap_or_default();
         let model = match name {
             ModelName::Served(model) => model,
-            ModelName::Local(name) => return self.open_local(name.clone(), settings.trusted, consented).await,
+            ModelName::Local(name) => return self.open_local(name.clone(), settings, consented).await,
         };
         let access = Access::find(model, &settings, own)?;
         if !self.choice.dry_run {
@@ -175,14 +175,14 @@ impl Opener<'_> {
     async fn open_local(
         &mut self,
         name: Option<String>,
-        trusted: bool,
+        settings: ModelSettings,
         consented: bool,
     ) -> Result<Arc<dyn Model>, SetupError> {
         use super::local::{self, Consent, LocalError, Options};
 
         let consent = if consented { Consent::Given } else { Consent::Ask };
         let (cache_dir, dry_run) = (self.choice.cache_dir.clone(), self.choice.dry_run);
-        let opened = match local::open(Options { name, cache_dir, consent, dry_run, trusted }).await {
+        let opened = match local::open(Options { name, cache_dir, consent, dry_run, settings }).await {
             Err(LocalError::Declined) => return Err(SetupError::NothingConfigured),
             opened => opened?,
         };
@@ -191,7 +191,7 @@ impl Opener<'_> {
     }
 
     #[cfg(not(feature = "local"))]
-    async fn open_local(&mut self, _: Option<String>, _: bool, _: bool) -> Result<Arc<dyn Model>, SetupError> {
+    async fn open_local(&mut self, _: Option<String>, _: ModelSettings, _: bool) -> Result<Arc<dyn Model>, SetupError> {
         Err(SetupError::NoLocalFeature)
     }
 }

@@ -21,9 +21,14 @@ pub fn shape(files: &Files) -> Result<Shape, String> {
 }
 
 /// The cheap steps come first, so that nobody waits for a quantisation only to hear of a missing template.
-pub fn speaker(files: &Files, cache_dir: &Path, wanted: &(dyn Fn() -> bool + Sync)) -> Result<Speaker, String> {
+pub fn speaker(
+    files: &Files,
+    cache_dir: &Path,
+    window: Option<usize>,
+    wanted: &(dyn Fn() -> bool + Sync),
+) -> Result<Speaker, String> {
     let shape = shape(files)?;
-    let window = machine::window(&shape);
+    let window = machine::window(&shape, window);
     let network = |file: Gguf| Network::load(file, &shape, window, machine::device());
     let (language, network) = match &files.weights {
         Weights::Gguf(name) => {

@@ -14,10 +14,11 @@ pub fn memory() -> u64 {
     system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
 }
 
-/// As many tokens as the model was trained for, if their keys and values fit in a quarter of the memory.
-pub fn window(shape: &Shape) -> usize {
+/// As many tokens as the model was trained for, if their keys and values fit in a quarter of the memory. The
+/// operator may have `asked` for another number.
+pub fn window(shape: &Shape, asked: Option<usize>) -> usize {
     let fitting = usize::try_from(memory() / 4 / shape.bytes_a_token()).unwrap_or(usize::MAX);
-    fitting.clamp(MIN_WINDOW, MAX_WINDOW).min(shape.context)
+    asked.unwrap_or(fitting.max(MIN_WINDOW)).min(MAX_WINDOW).min(shape.context)
 }
 
 /// Metal in a build that has it, on a machine that has it.

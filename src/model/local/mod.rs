@@ -22,7 +22,8 @@ pub use error::LocalError;
 use futures::future::BoxFuture;
 
 use super::{Conversation, Model, ModelError, ModelInfo, Reply};
-use crate::limits::local::{REPLY_TOKENS, USUAL_WINDOW};
+use crate::config::models::ModelSettings;
+use crate::limits::local::{MAX_WINDOW, REPLY_TOKENS, USUAL_WINDOW};
 use worker::Worker;
 
 pub struct Options {
@@ -32,8 +33,8 @@ pub struct Options {
     pub consent: Consent,
     /// Describe the model, but download and load nothing.
     pub dry_run: bool,
-    /// The operator has said that this model's reviews may pass a gate.
-    pub trusted: bool,
+    /// Of the operator's settings, `trusted`, `window` and `reply_tokens` apply.
+    pub settings: ModelSettings,
 }
 
 /// Whether weights that are not on this machine yet may be downloaded.
@@ -58,29 +59,30 @@ pub async fn open(options: Options) -> Result<Opened, LocalError> {
         return Err(LocalError::Declined);
     }
     let chosen = choice::choose(&options).await?;
+    let asked = options.settings.window.map(|window| usize::try_from(window.get()).unwrap_or(usize::MAX));
     let mut info = ModelInfo {
         name: format!("local/{}", chosen.name),
-        window: USUAL_WINDOW as u64,
-        reply_tokens: REPLY_TOKENS,
+        window: asked.unwrap_or(USUAL_WINDOW).min(MAX_WINDOW) as u64,
+        reply_tokens: options.settings.reply_tokens.map_or(REPLY_TOKENS, u64::from),
         price: None,
         concurrency: 1,
-        advisory: !options.trusted,
+        advisory: !options.settings.trusted,
         speed: None,
     };
     let unloadable = |reason| LocalError::Unloadable { model: chosen.name.clone(), reason };
     let worker = match chosen.files {
         Some(files) if options.dry_run => {
-            info.window = machine::window(&load::shape(&files).map_err(unloadable)?) as u64;
+            info.window = machine::window(&load::shape(&files).map_err(unloadable)?, asked) as u64;
             None
         }
         Some(files) => {
-            let (worker, ready) = Worker::start(files, options.cache_dir).await.map_err(unloadable)?;
+            let (worker, ready) = Worker::start(files, options.cache_dir, asked).await.map_err(unloadable)?;
             (info.window, info.speed) = (ready.window as u64, Some(ready.speed));
             Some(worker)
         }
         None => None,
     };
-    info.reply_tokens = REPLY_TOKENS.min(info.window / 4);
+    info.reply_tokens = info.reply_tokens.min(info.window.div_ceil(4));
     let note = format!("Using {}: {}.", info.name, chosen.reason);
     Ok(Opened { model: Arc::new(Local { info, worker }), note })
 }

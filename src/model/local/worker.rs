@@ -21,12 +21,12 @@ pub struct Ready {
 }
 
 impl Worker {
-    pub async fn start(files: Files, cache_dir: PathBuf) -> Result<(Self, Ready), String> {
+    pub async fn start(files: Files, cache_dir: PathBuf, window: Option<usize>) -> Result<(Self, Ready), String> {
         let (jobs, queue) = mpsc::channel::<Job>();
         let (started, ready) = oneshot::channel();
         let work = move || {
             let wanted = || !started.is_closed();
-            let loaded = load::speaker(&files, &cache_dir, &wanted).and_then(|mut speaker| {
+            let loaded = load::speaker(&files, &cache_dir, window, &wanted).and_then(|mut speaker| {
                 let ready =
                     Ready { window: speaker.window(), speed: speaker.time_itself(&wanted).map_err(load::reason)? };
                 Ok((speaker, ready))

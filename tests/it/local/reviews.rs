@@ -106,6 +106,16 @@ fn the_window_is_capped_whatever_the_model_claims() {
 }
 
 #[test]
+fn the_operator_can_shorten_replies() {
+    let project = project();
+    let (_, model) = install(&project, LLAMA);
+    let written = || review(&rolecall(&project), &model).exits(0).run_of("brief")["usage"]["output_tokens"].as_u64();
+    assert!(written() > Some(400));
+    project.operator_config(json!({"models": {&model: {"reply_tokens": 400}}}).to_string());
+    assert!(written() <= Some(400));
+}
+
+#[test]
 fn a_quantised_copy_is_made_again_when_it_is_damaged_or_the_weights_change() {
     let project = project();
     let (_, model) = install(&project, LLAMA);
@@ -132,7 +142,8 @@ fn files_saved_with_a_byte_order_mark_load() {
 #[test]
 fn a_model_that_cannot_run_is_refused_with_the_reason() {
     const SHARD: &str = "model-00002-of-00002.safetensors";
-    let damages: [(fn(PathBuf), &str); 9] = [
+    type Damage = fn(PathBuf);
+    let damages: [(Damage, &str); 9] = [
         (|folder| edit(folder.join("config.json"), "model_type", json!("gemma3")), "architecture is `gemma3`"),
         (|folder| edit(folder.join("config.json"), "num_attention_heads", json!(0)), "`num_attention_heads`"),
         (|folder| edit(folder.join("config.json"), "hidden_size", json!(96)), "was expected"),

@@ -1,6 +1,6 @@
 //! Grouped-query attention over a cache of keys and values.
 
-use candle_core::{DType, Result, Storage, Tensor};
+use candle_core::{DType, Result, Storage, Tensor, bail};
 use candle_nn::attention::cpu_flash::causal::causal_decode_f32_interleaved;
 use candle_nn::ops::softmax_last_dim;
 
@@ -8,6 +8,9 @@ use super::linear::Linear;
 use super::rope::Positions;
 use super::shape::{Architecture, Shape};
 use super::weights::{Norm, Weights};
+
+/// Up to this many tokens, reading the cache once for each is faster than packing it for a matrix product.
+const FEW_ROWS: usize = 4;
 
 pub struct Attention {
     query: Heads,
@@ -49,20 +52,22 @@ impl Attention {
     pub fn attend(&self, input: &Tensor, positions: &Positions) -> Result<Tensor> {
         let queries = self.query.apply(input, positions)?;
         let scale = (self.query.size as f64).sqrt().recip();
-        let mixed = match &*self.cache.storage_and_layout().0 {
-            Storage::Cpu(cache) if positions.count == 1 => Some(causal_decode_f32_interleaved(
-                &queries.flatten_all()?.to_vec1()?,
-                cache.as_slice()?,
-                self.query.count,
-                self.key.count,
-                self.key.size,
-                positions.start + 1,
-                scale as f32,
-            )?),
-            _ => None,
+        let mixed = match self.cache.device().is_cpu() && positions.count <= FEW_ROWS {
+            true => self.mix_row_by_row(&queries, positions, scale as f32)?,
+            false => self.mix(&(queries * scale)?, positions)?,
         };
-        let mixed = mixed.map_or_else(|| self.mix(&(queries * scale)?, positions), Ok)?;
         self.output.apply(&mixed.reshape((positions.count, ()))?)
+    }
+
+    fn mix_row_by_row(&self, queries: &Tensor, positions: &Positions, scale: f32) -> Result<Tensor> {
+        let (storage, _) = self.cache.storage_and_layout();
+        let Storage::Cpu(cache) = &*storage else { bail!("the cache is not on the CPU") };
+        let (heads, key_heads, size) = (self.query.count, self.key.count, self.key.size);
+        let mix = |row: usize| {
+            let (query, seen) = (queries.get(row)?.flatten_all()?.to_vec1()?, positions.start + row + 1);
+            causal_decode_f32_interleaved(&query, cache.as_slice()?, heads, key_heads, size, seen, scale)
+        };
+        Tensor::cat(&(0..positions.count).map(mix).collect::<Result<Vec<_>>>()?, 0)
     }
 
     /// The queries that share a key head are stacked into one matrix, so that no key is copied for each of them.

@@ -76,7 +76,7 @@ fn a_prompt_read_in_chunks_gives_what_it_gives_read_whole() {
     for tiny in [LLAMA, QWEN3] {
         let prompt = tokens(257);
         let whole = logits(&mut exact(tiny), &prompt, prompt.len());
-        for chunk in [1, 7, CHUNK] {
+        for chunk in [1, 3, 7, CHUNK] {
             assert!(distance(&logits(&mut exact(tiny), &prompt, chunk), &whole) < 1e-4, "{tiny:?} by {chunk}");
         }
     }
