@@ -135,6 +135,9 @@ impl WriteScope {
         if path.is_reserved() {
             return Err(Denied(format!("{path} is written by rolecall itself; choose another name")));
         }
+        if !path.0.contains(['.', '/']) {
+            return Err(Denied(format!("{path} could be a persona's folder; name a file, such as {path}/notes.md")));
+        }
         Ok(path)
     }
 }

@@ -2,12 +2,15 @@
 
 mod parse;
 mod path;
+mod quote;
+mod show;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 pub use parse::{BadDiff, Parser};
 pub use path::{display_path, is_escaped};
+pub use quote::{Haystack, Occurrence, readings, squeeze};
 use serde::{Deserialize, Serialize};
 
 /// The full name of a git object. Being hex, it is safe as an argument to git and as part of a URL.
@@ -48,7 +51,7 @@ impl fmt::Display for ObjectId {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     #[default]

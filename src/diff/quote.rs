@@ -1,0 +1,128 @@
+//! Finding quoted code in a file. Models copy code well and count lines badly, so the quote decides the place.
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A quote that is all over a file says little about any one place, and looking at more would only cost time.
+const OCCURRENCES: usize = 2_000;
+
+/// Numbered lines, searchable whatever their whitespace.
+#[derive(Debug, Default)]
+pub struct Haystack {
+    squeezed: String,
+    lines: Vec<Indexed>,
+}
+
+#[derive(Debug)]
+struct Indexed {
+    number: u32,
+    /// Where it starts in `squeezed`.
+    start: usize,
+    text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Occurrence {
+    pub lines: RangeInclusive<u32>,
+    /// It starts and ends where lines do.
+    pub whole: bool,
+    /// Its indentation is the same too.
+    pub exact: bool,
+}
+
+impl Haystack {
+    /// `lines` are in order. No quote matches across a gap in their numbers.
+    pub fn new<'a>(lines: impl IntoIterator<Item = (u32, &'a str)>) -> Self {
+        let mut haystack = Self::default();
+        for (number, text) in lines {
+            if haystack.lines.last().is_some_and(|last| last.number.saturating_add(1) != number) {
+                haystack.squeezed.push('\n');
+            }
+            haystack.lines.push(Indexed { number, start: haystack.squeezed.len(), text: text.to_owned() });
+            haystack.squeezed.extend(significant(text));
+        }
+        haystack
+    }
+
+    pub fn find(&self, quote: &str) -> Vec<Occurrence> {
+        let needle = squeeze(quote);
+        let Some(first) = needle.chars().next() else { return Vec::new() };
+        let (mut found, mut from) = (Vec::new(), 0);
+        // `match_indices` would pass over an occurrence that overlaps the one before it.
+        while let Some(start) = self.squeezed[from..].find(&needle).map(|offset| from + offset) {
+            let end = start + needle.len();
+            let [top, bottom] = [start, end - 1].map(|offset| self.line_at(offset));
+            let ends_line = bottom.start + significant(&bottom.text).map(char::len_utf8).sum::<usize>() == end;
+            let lines = top.number..=bottom.number;
+            let whole = top.start == start && ends_line;
+            let exact = whole && self.text(&lines).trim_end() == quote.trim_start_matches('\n').trim_end();
+            found.push(Occurrence { lines, whole, exact });
+            from = start + first.len_utf8();
+            if found.len() == OCCURRENCES {
+                break;
+            }
+        }
+        found
+    }
+
+    /// Only called with offsets inside `squeezed`, and the first line starts at 0.
+    fn line_at(&self, offset: usize) -> &Indexed {
+        &self.lines[self.lines.partition_point(|line| line.start <= offset) - 1]
+    }
+
+    pub fn lines(&self, range: &RangeInclusive<u32>) -> impl DoubleEndedIterator<Item = (u32, &str)> + use<'_> {
+        let start = self.lines.partition_point(|line| line.number < *range.start());
+        let end = self.lines.partition_point(|line| line.number <= *range.end()).max(start);
+        self.lines[start..end].iter().map(|line| (line.number, line.text.as_str()))
+    }
+
+    pub fn text(&self, range: &RangeInclusive<u32>) -> String {
+        self.lines(range).map(|(_, text)| text).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The nearest lines above and below `range` that are not blank.
+    pub fn neighbours(&self, range: &RangeInclusive<u32>) -> [&str; 2] {
+        let has_text = |(_, text): &(u32, &str)| !text.trim().is_empty();
+        let above = self.lines(&(0..=range.start().saturating_sub(1))).rfind(has_text);
+        let below = self.lines(&(range.end().saturating_add(1)..=u32::MAX)).find(has_text);
+        [above, below].map(|line| line.map_or("", |(_, text)| text.trim()))
+    }
+}
+
+pub fn squeeze(text: &str) -> String {
+    significant(text).collect()
+}
+
+fn significant(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|character| !character.is_whitespace() && !matches!(character, '\u{feff}' | '\0' | '␀'))
+}
+
+/// What a model may have meant by `quote`, most literal first: as it stands, without a code fence, without line
+/// numbers, and without diff markers. A quote with both markers is read as its new lines, then as its old.
+pub fn readings(quote: &str) -> Vec<String> {
+    static NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^\s*\d+(?:\s*[|:] ?| |\t|$)").ok());
+    let lines: Vec<&str> = quote.lines().filter(|line| !is_fence(line) && !line.starts_with("@@")).collect();
+    let unnumbered: Vec<&str> = lines
+        .iter()
+        .map(|line| NUMBER.as_ref().and_then(|number| number.find(line)).map_or(*line, |found| &line[found.end()..]))
+        .collect();
+    let mut readings = vec![quote.to_owned(), lines.join("\n"), quote.trim().trim_matches('`').to_owned()];
+    readings.push(unnumbered.join("\n"));
+    for lines in [&lines, &unnumbered] {
+        for (kept, dropped) in [('+', '-'), ('-', '+')] {
+            let side = lines.iter().map(|line| line.trim_start()).filter(|line| !line.starts_with(dropped));
+            if side.clone().any(|line| line.starts_with(kept)) {
+                readings.push(side.map(|line| line.strip_prefix(kept).unwrap_or(line)).collect::<Vec<_>>().join("\n"));
+            }
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    readings.retain(|reading| seen.insert(squeeze(reading)));
+    readings
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim().strip_prefix("```").is_some_and(|language| language.chars().all(char::is_alphanumeric))
+}
