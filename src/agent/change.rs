@@ -52,24 +52,29 @@ impl Change {
         self.haystack(path, if side == Side::Head { Extent::WholeHead } else { Extent::Hunks(side) }).await
     }
 
+    /// The lines of one side that the diff shows.
+    pub async fn hunk_lines(&self, path: &str, side: Side) -> Arc<Haystack> {
+        self.haystack(path, Extent::Hunks(side)).await
+    }
+
     pub(super) async fn haystack(&self, path: &str, extent: Extent) -> Arc<Haystack> {
         let key = (path.to_owned(), extent);
         if let Some(known) = lock(&self.haystacks).get(&key) {
             return known.clone();
         }
         let haystack = Arc::new(match extent {
-            Extent::Hunks(side) => self.hunk_lines(path, side),
+            Extent::Hunks(side) => self.index_hunks(path, side),
             Extent::WholeHead => match self.head.read(path).await.ok().flatten().as_deref().and_then(text::readable) {
                 Some(content) => Haystack::new((1..).zip(content.lines())),
                 // A submodule has no content but the line that the diff gives it.
-                None => self.hunk_lines(path, Side::Head),
+                None => self.index_hunks(path, Side::Head),
             },
         });
         lock(&self.haystacks).insert(key, haystack.clone());
         haystack
     }
 
-    fn hunk_lines(&self, path: &str, side: Side) -> Haystack {
+    fn index_hunks(&self, path: &str, side: Side) -> Haystack {
         let lines = self.file(path).filter(|file| side == Side::Base || file.path == path).into_iter();
         Haystack::new(lines.flat_map(FileDiff::lines).filter_map(|line| Some((line.number(side)?, line.text.as_str()))))
     }

@@ -24,7 +24,7 @@ pub struct Job<'a> {
     pub contract: &'a Contract,
     pub model: &'a dyn Model,
     pub meter: &'a Meter,
-    pub delegate: Option<Delegate<'a>>,
+    pub delegate: Option<Delegate>,
     pub message: String,
     pub quotable: Arc<[Quotable]>,
 }

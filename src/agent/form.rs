@@ -75,11 +75,11 @@ fn own_schema(schema: &Value) -> Value {
     offered
 }
 
-pub(super) fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+pub fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     with_optional(properties, [])
 }
 
-pub(super) fn with_optional<'a>(
+pub fn with_optional<'a>(
     required: impl IntoIterator<Item = (&'a str, Value)>,
     optional: impl IntoIterator<Item = (&'a str, Value)>,
 ) -> Value {
@@ -90,7 +90,7 @@ pub(super) fn with_optional<'a>(
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
-pub(super) fn string() -> Value {
+pub fn string() -> Value {
     json!({"type": "string"})
 }
 
@@ -98,14 +98,14 @@ pub(super) fn described(description: &str) -> Value {
     json!({"type": "string", "description": description})
 }
 
-pub(super) fn integer() -> Value {
+pub fn integer() -> Value {
     json!({"type": "integer"})
 }
 
-pub(super) fn list(items: Value) -> Value {
+pub fn list(items: Value) -> Value {
     json!({"type": "array", "items": items})
 }
 
-pub(super) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Value {
+pub fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Value {
     json!({"type": "string", "enum": values.into_iter().collect::<Vec<_>>()})
 }

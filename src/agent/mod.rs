@@ -5,7 +5,7 @@
 mod change;
 mod conversation;
 mod drafts;
-mod form;
+pub mod form;
 mod locate;
 mod meter;
 pub mod prompt;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use futures::future::{BoxFuture, join_all};
+use futures::channel::{mpsc, oneshot};
+use futures::future::join_all;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,8 +22,8 @@ const HANDOFF: &str = "handoff";
 /// Of a skill or a persona, in the list that the model chooses from.
 const DESCRIPTION_BYTES: usize = 300;
 
-/// Runs another persona for this one, and words its result for the model.
-pub type Delegate<'a> = &'a (dyn Fn(Handoff) -> BoxFuture<'a, Result<String, Denied>> + Sync);
+/// Asks whoever started this conversation to run another persona for it, and to word the result for the model.
+pub type Delegate = mpsc::UnboundedSender<(Handoff, oneshot::Sender<Result<String, Denied>>)>;
 
 #[derive(Deserialize)]
 pub struct Handoff {
@@ -113,9 +114,14 @@ impl<'a> Toolbox<'a> {
     }
 
     async fn dispatch_other(&self, call: &ToolCall) -> Result<String, Denied> {
-        match (call.name.as_str(), self.job.delegate, self.remote.get(&call.name)) {
+        match (call.name.as_str(), &self.job.delegate, self.remote.get(&call.name)) {
             (LOAD_SKILL, ..) => self.load_skill(arguments(call)?).await,
-            (HANDOFF, Some(delegate), _) => delegate(arguments(call)?).await,
+            (HANDOFF, Some(delegate), _) => {
+                let (reply, result) = oneshot::channel();
+                // If nobody listens, `reply` is dropped and the wait ends at once.
+                let _ = delegate.unbounded_send((arguments(call)?, reply));
+                result.await.map_err(|_| Denied("the handoff was not taken".into()))?
+            }
             (name, _, Some(session)) => {
                 let arguments = Value::Object(arguments(call)?);
                 session.call(name, arguments).await.map_err(|error| Denied(error.to_string()))
@@ -193,7 +199,7 @@ fn skills_spec(stage: &Stage, job: &Job) -> Option<ToolSpec> {
 }
 
 fn handoff_spec(stage: &Stage, job: &Job) -> Option<ToolSpec> {
-    job.delegate?;
+    job.delegate.as_ref()?;
     let targets = stage.catalog.personas().filter(|other| other.id != job.persona.id);
     let menu = menu(targets.filter(|other| job.contract.handoffs.allows(&other.id)).map(|other| {
         let accepts: Vec<&str> = other.contract.accepts.iter().map(|task| task.name()).collect();

@@ -105,6 +105,8 @@ pub enum Verification {
     Off,
     /// The second pass could not refute it.
     Stands,
+    /// Only a dropped finding is.
+    Refuted,
     /// The second pass did not finish, so the finding stays unchecked.
     Failed,
 }

@@ -1,0 +1,160 @@
+//! What a door asks of the engine, and what it gets back.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
+
+use super::work::Work;
+use crate::catalog::Catalog;
+use crate::context::Evidence;
+use crate::contract::{Budget, PathFilter, TaskKind};
+use crate::diff::ObjectId;
+use crate::git::{GitError, Repository};
+use crate::ledger::Ledger;
+use crate::mcp;
+use crate::report::{Artifact, Report, RunStatus, Usage};
+
+pub struct Request {
+    pub catalog: Arc<Catalog>,
+    pub subject: Subject,
+    pub selection: Selection,
+    pub task: Option<TaskKind>,
+    /// What the person who asked wants attention on.
+    pub focus: Option<String>,
+    /// There for every pull request, and empty for a new one.
+    pub ledger: Option<Ledger>,
+    /// Read everything again, whatever the ledger says was read.
+    pub full: bool,
+    /// On top of the config's budget.
+    pub budget_cap: Budget,
+    /// The servers that the operator grants to this repository.
+    pub mcp: Vec<mcp::Server>,
+    pub resume: Vec<Checkpoint>,
+}
+
+impl Request {
+    pub fn new(catalog: Arc<Catalog>, subject: Subject) -> Self {
+        Self {
+            catalog,
+            subject,
+            selection: Selection::Usual,
+            task: None,
+            focus: None,
+            ledger: None,
+            full: false,
+            budget_cap: Budget::default(),
+            mcp: Vec::new(),
+            resume: Vec::new(),
+        }
+    }
+}
+
+pub struct Subject {
+    pub repository: Arc<Repository>,
+    /// The merge base.
+    pub base: ObjectId,
+    pub head: ObjectId,
+    pub title: String,
+    pub description: String,
+    /// Shown to personas with `fork_context`, or to all with `share_discussion`.
+    pub discussion: Option<String>,
+    pub share_discussion: bool,
+    pub paths: PathFilter,
+    /// The base is empty because files are reviewed as they stand, not because they are new.
+    pub whole_files: bool,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Subject {
+    pub fn new(repository: Arc<Repository>, base: ObjectId, head: ObjectId) -> Self {
+        Self {
+            repository,
+            base,
+            head,
+            title: String::new(),
+            description: String::new(),
+            discussion: None,
+            share_discussion: false,
+            paths: PathFilter::default(),
+            whole_files: false,
+            evidence: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// Those that run unasked.
+    Usual,
+    Named(Vec<String>),
+    /// A persona described on the spot.
+    Inline(String),
+    /// The persona whose description fits this task.
+    Routed(String),
+    /// The report holds only the answer, and the ledger is left alone.
+    Question(String),
+    /// No model call: the report is what the ledger knows of this head.
+    Nobody,
+}
+
+#[derive(Clone, Default)]
+pub struct Control {
+    /// Stops model calls. What had finished is still reported.
+    pub cancel: CancellationToken,
+    pub events: Option<UnboundedSender<Event>>,
+}
+
+impl Control {
+    pub(super) fn send(&self, event: Event) {
+        if let Some(events) = &self.events {
+            // A listener that has gone away is no reason to stop a review.
+            let _ = events.send(event);
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Event {
+    /// Before the first call to a model that is slow enough to warn about.
+    Estimate { seconds: u64 },
+    Started { role: String },
+    Progress { role: String, doing: String },
+    /// One model call.
+    Spent(Usage),
+    Finished { role: String, status: RunStatus },
+    Checkpoint(Checkpoint),
+}
+
+/// A finished persona. Handed back in [`Request::resume`], it is not paid for again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// Of the change, the persona and this type's format: a checkpoint of anything else is passed over.
+    pub(super) key: String,
+    pub(super) work: Box<Work>,
+    pub(super) artifacts: Vec<Artifact>,
+}
+
+pub struct Reviewed {
+    pub report: Report,
+    pub ledger: Ledger,
+    pub artifacts: Vec<Artifact>,
+    /// Something is unfinished only because a model was unavailable.
+    pub retryable: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReviewError {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Git(#[from] GitError),
+}
+
+impl ReviewError {
+    /// Whether the remedy is a different request or config, so that trying again is pointless.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Usage(_))
+    }
+}
