@@ -19,7 +19,9 @@ const LISTED: &str = "# wrote ";
 pub enum AreaError {
     #[error("{0} is a symlink or a file, and reports need a plain folder; remove it, or set another `reports.folder`")]
     NotPlain(String),
-    #[error("the reports folder holds {0}, which is tracked and which rolecall did not write; set another `reports.folder`")]
+    #[error(
+        "the reports folder holds {0}, which is tracked and which rolecall did not write; set another `reports.folder`"
+    )]
     Occupied(String),
     #[error("could not write the reports to {folder} ({reason}); check that it is writable and that the disk has room")]
     Io { folder: String, reason: io::Error },

@@ -8,13 +8,16 @@ use super::toolbox::Toolbox;
 use super::{Activity, Delegate, Meter, Stage, Submission, prompt};
 use crate::contract::{Contract, Denied, ReportPath};
 use crate::limits::change::{ATTEMPTS, TOOL_CALLS_PER_REPLY, TOOL_LINE_BYTES, TOOL_RESULT_BYTES, TURNS};
-use crate::model::{Conversation, Message, Model, ModelError, Quotable, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolResult};
+use crate::model::{
+    Conversation, Message, Model, ModelError, Quotable, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolResult,
+};
 use crate::persona::Persona;
 use crate::report::Refusal;
 use crate::text;
 
 const WRAP_UP: &str = "Your budget is nearly spent. Call submit now, with what you have.";
-const CUT_OFF: &str = "Your reply was cut off, so none of it was used. Call submit again with every item, more briefly.";
+const CUT_OFF: &str =
+    "Your reply was cut off, so none of it was used. Call submit again with every item, more briefly.";
 const NO_CALL: &str = "That was not a tool call. Only submit returns your result: call it now.";
 
 /// One conversation to hold.
@@ -64,7 +67,10 @@ pub fn opening(stage: &Stage, job: &Job) -> Conversation {
 pub fn room(model: &dyn Model, conversation: &Conversation) -> usize {
     let info = model.info();
     let tokens = info.window - info.reply_tokens.min(info.window / 2);
-    usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(Tokens::BYTES_EACH).saturating_sub(conversation.bytes())
+    usize::try_from(tokens)
+        .unwrap_or(usize::MAX)
+        .saturating_mul(Tokens::BYTES_EACH)
+        .saturating_sub(conversation.bytes())
 }
 
 pub async fn converse(stage: &Stage, job: &Job<'_>) -> Ended {
@@ -160,7 +166,8 @@ impl Talk<'_> {
             return Err(ModelError::Unusable(reason.clone()).into());
         }
         let input = Tokens::estimate(self.conversation.bytes());
-        let reservation = self.job.meter.reserve(input, info.reply_tokens, info.price).await.map_err(Halt::OverBudget)?;
+        let reservation =
+            self.job.meter.reserve(input, info.reply_tokens, info.price).await.map_err(Halt::OverBudget)?;
         let window_is_full = self.conversation.messages.len() > 1 && self.room() < 2 * TOOL_LINE_BYTES;
         if reservation.last || last_turn || window_is_full {
             self.conversation.messages.push(Message::User(WRAP_UP.into()));
@@ -205,16 +212,19 @@ impl Talk<'_> {
         });
         let mut results = Vec::new();
         for (index, (call, used)) in calls.iter().zip(join_all(uses).await).enumerate() {
-            results.push(result(call, match used {
-                Ok(None) => String::new(),
-                Ok(Some(used)) => {
-                    self.wrote.extend(used.wrote);
-                    used.answer
-                }
-                // Past the limit every refusal is the same, and one in the report says it.
-                Err(Denied(reason)) if index > TOOL_CALLS_PER_REPLY => format!("Refused: {reason}."),
-                Err(Denied(reason)) => self.refuse(&call.name, &reason),
-            }));
+            results.push(result(
+                call,
+                match used {
+                    Ok(None) => String::new(),
+                    Ok(Some(used)) => {
+                        self.wrote.extend(used.wrote);
+                        used.answer
+                    }
+                    // Past the limit every refusal is the same, and one in the report says it.
+                    Err(Denied(reason)) if index > TOOL_CALLS_PER_REPLY => format!("Refused: {reason}."),
+                    Err(Denied(reason)) => self.refuse(&call.name, &reason),
+                },
+            ));
         }
         results
     }
@@ -233,15 +243,20 @@ impl Talk<'_> {
                 self.spend_attempt(&format!("its output was not valid: {}", text::shorten(&fault, 300)))?;
                 Ok(Err(format!("{answer} Call submit again.")))
             }
-            Ok(submission) if submission.unlocated.is_empty() || self.first_try.is_some() || self.attempts_left == 1 => {
+            Ok(submission)
+                if submission.unlocated.is_empty() || self.first_try.is_some() || self.attempts_left == 1 =>
+            {
                 Ok(Ok(submission))
             }
             Ok(submission) => {
                 let lost = submission.unlocated.iter();
-                let lost: String = lost.map(|lost| format!("\n- {}: {}", lost.path, text::shorten(&lost.quote, 200))).collect();
+                let lost: String =
+                    lost.map(|lost| format!("\n- {}: {}", lost.path, text::shorten(&lost.quote, 200))).collect();
                 self.attempts_left -= 1;
                 self.first_try = Some(submission);
-                Ok(Err(format!("These quotes are not in the code. Copy the lines exactly and call submit again:{lost}")))
+                Ok(Err(format!(
+                    "These quotes are not in the code. Copy the lines exactly and call submit again:{lost}"
+                )))
             }
         }
     }

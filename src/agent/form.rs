@@ -45,7 +45,8 @@ fn findings(suggestions: bool) -> Value {
         ("severity", one_of(["HIGH", "MEDIUM", "LOW"])),
         ("description", string()),
     ];
-    let suggestion = ("suggestion", described("What replaces the quoted lines, which must then be whole and indented; or empty"));
+    let suggestion =
+        ("suggestion", described("What replaces the quoted lines, which must then be whole and indented; or empty"));
     list(object(fields.into_iter().chain(suggestions.then_some(suggestion))))
 }
 

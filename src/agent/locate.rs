@@ -99,7 +99,9 @@ impl Change {
             let on_head = new.find(reading).into_iter().map(|found| (Side::Head, found));
             let removed = old.find(reading).into_iter().map(|found| (Side::Base, found));
             let removed = removed.filter(|(side, found)| file.is_some_and(|file| touches(file, *side, &found.lines)));
-            if let Some((side, found)) = on_head.chain(removed).min_by_key(|(side, found)| rank(file, *side, found, hint)) {
+            if let Some((side, found)) =
+                on_head.chain(removed).min_by_key(|(side, found)| rank(file, *side, found, hint))
+            {
                 return Some(Place { exact: found.exact, ..self.place(path, side, found.lines).await });
             }
         }
@@ -112,10 +114,18 @@ impl Change {
 fn rank(file: Option<&FileDiff>, side: Side, found: &Occurrence, hint: Option<u32>) -> impl Ord + use<> {
     let distance = hint.map_or(u32::MAX, |hint| hint.abs_diff(*found.lines.start()));
     let changed = file.is_some_and(|file| touches(file, side, &found.lines));
-    let shown = file.is_some_and(|file| file.hunks.iter().any(|hunk| overlap(hunk.range(side), &found.lines).is_some()));
+    let shown =
+        file.is_some_and(|file| file.hunks.iter().any(|hunk| overlap(hunk.range(side), &found.lines).is_some()));
     let pointed_at = shown && hint.is_some_and(|hint| found.lines.contains(&hint));
-    let aside = if changed { 0 } else if shown { NEAR } else { 2 * NEAR };
-    let doubt = distance.min(3 * NEAR) + aside + if found.whole { 0 } else { NEAR } + if found.exact { 0 } else { NEAR };
+    let aside = if changed {
+        0
+    } else if shown {
+        NEAR
+    } else {
+        2 * NEAR
+    };
+    let doubt =
+        distance.min(3 * NEAR) + aside + if found.whole { 0 } else { NEAR } + if found.exact { 0 } else { NEAR };
     (!(pointed_at && found.whole && side == Side::Head), doubt + if side == Side::Base { NEAR } else { 0 }, distance)
 }
 

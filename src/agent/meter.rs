@@ -125,7 +125,9 @@ impl Meter {
         let mut accounts = lock(&self.books.accounts);
         let chain = || self.chain.iter().map(|index| &accounts[*index]);
         let room = |held: fn(&Account) -> Hold| {
-            chain().try_fold(wanted, |room, account| Ok::<_, String>(room.min(account.room(held(account), input, price)?)))
+            chain().try_fold(wanted, |room, account| {
+                Ok::<_, String>(room.min(account.room(held(account), input, price)?))
+            })
         };
         let reply_tokens = room(|_| Hold::default())?;
         if room(|account| account.held) != Ok(reply_tokens) {

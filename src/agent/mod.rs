@@ -73,7 +73,8 @@ impl Stage {
     }
 
     fn lane(&self, model: &ModelInfo) -> Arc<Lane> {
-        let new = || Arc::new(Lane { free: Semaphore::new(model.concurrency.clamp(1, 1024)), unusable: OnceLock::new() });
+        let new =
+            || Arc::new(Lane { free: Semaphore::new(model.concurrency.clamp(1, 1024)), unusable: OnceLock::new() });
         lock(&self.lanes).entry(model.name.clone()).or_insert_with(new).clone()
     }
 }

@@ -16,7 +16,9 @@ marker. Finish by calling submit once.";
 pub(super) fn system(stage: &Stage, persona: &Persona, output: &OutputKind) -> String {
     let mut prompt = format!("{}\n\n---\n{BASE}", persona.prompt.trim());
     if output.has_findings() {
-        prompt.push_str(" Report defects that this change introduces, each on the lines at fault; none is a valid result.");
+        prompt.push_str(
+            " Report defects that this change introduces, each on the lines at fault; none is a valid result.",
+        );
     }
     if !persona.dropped_tools.is_empty() {
         let dropped = persona.dropped_tools.join(", ");

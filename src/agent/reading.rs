@@ -54,7 +54,9 @@ impl Reader<'_> {
         let path = self.change.file(path).filter(|_| side == Side::Base).map_or(path, |file| file.base_path());
         let snapshot = self.change.snapshot(side).await?;
         let Some(entry) = snapshot.entry(path) else { return Ok(format!("There is no file {path}. Try list_files.")) };
-        let Some(bytes) = snapshot.read(path).await? else { return Ok(format!("{path} is a submodule at {}.", entry.id)) };
+        let Some(bytes) = snapshot.read(path).await? else {
+            return Ok(format!("{path} is a submodule at {}.", entry.id));
+        };
         let Some(content) = text::readable(&bytes) else { return Ok(format!("{path} is binary.")) };
         if entry.mode == Mode::Symlink {
             return Ok(format!("{path} is a symlink to {}.", text::shorten(&content, TOOL_LINE_BYTES)));
@@ -76,7 +78,10 @@ impl Reader<'_> {
     }
 
     pub async fn grep(&self, request: Grep) -> Result<String, Denied> {
-        if request.pattern.is_empty() || request.pattern.len() > TOOL_LINE_BYTES || request.pattern.contains(['\n', '\0']) {
+        if request.pattern.is_empty()
+            || request.pattern.len() > TOOL_LINE_BYTES
+            || request.pattern.contains(['\n', '\0'])
+        {
             return Err(Denied(format!("`pattern` is one line of 1 to {TOOL_LINE_BYTES} bytes")));
         }
         let (patterns, paths) = (vec![request.pattern], glob(request.glob.as_deref())?);

@@ -96,7 +96,12 @@ impl Submission {
     }
 }
 
-async fn findings(arguments: &Value, kind: &OutputKind, persona: &Persona, change: &Change) -> Result<Submission, String> {
+async fn findings(
+    arguments: &Value,
+    kind: &OutputKind,
+    persona: &Persona,
+    change: &Change,
+) -> Result<Submission, String> {
     let prose = arguments["text"].as_str().filter(|prose| *kind == OutputKind::Open && !prose.trim().is_empty());
     let text = prose.map(|prose| bounded("text", prose, OUTPUT_TEXT_BYTES)).transpose()?;
     let claims: Vec<Claim> =
@@ -105,7 +110,9 @@ async fn findings(arguments: &Value, kind: &OutputKind, persona: &Persona, chang
     for claim in claims {
         let severity = match (&claim.severity, persona.default_severity) {
             (None, Some(usual)) => usual,
-            (named, _) => named.as_deref().unwrap_or_default().parse().map_err(|_| "`severity` is HIGH, MEDIUM or LOW")?,
+            (named, _) => {
+                named.as_deref().unwrap_or_default().parse().map_err(|_| "`severity` is HIGH, MEDIUM or LOW")?
+            }
         };
         let description = clipped(&required("description", &claim.description, usize::MAX)?);
         let suggestion = claim.suggestion.filter(|new| persona.suggestions && !new.trim().is_empty());
@@ -149,7 +156,8 @@ fn summary(arguments: &Value) -> Result<Output, String> {
 
 async fn answer(arguments: &Value, change: &Change) -> Result<Output, String> {
     let answer = required("answer", arguments["answer"].as_str().unwrap_or_default(), OUTPUT_TEXT_BYTES)?;
-    let quoted: Vec<Quoted> = if arguments["citations"].is_null() { Vec::new() } else { items(arguments, "citations")? };
+    let quoted: Vec<Quoted> =
+        if arguments["citations"].is_null() { Vec::new() } else { items(arguments, "citations")? };
     let mut citations = Vec::new();
     for quoted in quoted {
         citations.extend(quoted.locate(change).await.map(Place::citation));
@@ -158,12 +166,14 @@ async fn answer(arguments: &Value, change: &Change) -> Result<Output, String> {
 }
 
 fn table(arguments: &Value, columns: &[String]) -> Result<Output, String> {
-    let cell = |row: &Map<String, Value>, column: &String| {
-        match row.iter().find(|(name, _)| name.eq_ignore_ascii_case(column)).map(|(_, value)| value) {
-            Some(Value::String(text)) => Ok(clipped(text)),
-            Some(plain @ (Value::Number(_) | Value::Bool(_))) => Ok(plain.to_string()),
-            _ => Err(format!("each row needs text for `{column}`")),
-        }
+    let cell = |row: &Map<String, Value>, column: &String| match row
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(column))
+        .map(|(_, value)| value)
+    {
+        Some(Value::String(text)) => Ok(clipped(text)),
+        Some(plain @ (Value::Number(_) | Value::Bool(_))) => Ok(plain.to_string()),
+        _ => Err(format!("each row needs text for `{column}`")),
     };
     let rows = items::<Map<String, Value>>(arguments, "rows")?;
     let rows = rows.iter().map(|row| columns.iter().map(|column| cell(row, column)).collect());
@@ -175,7 +185,8 @@ fn own_value(arguments: &Value, schema: &Value) -> Result<Output, String> {
     bounded("the result", &value.to_string(), OUTPUT_TEXT_BYTES)?;
     let validator = jsonschema::validator_for(schema).map_err(|error| format!("the schema is invalid: {error}"))?;
     let faults = validator.iter_errors(value).take(5);
-    let faults: Vec<String> = faults.map(|fault| format!("{} at `{}`", fault.masked(), fault.instance_path())).collect();
+    let faults: Vec<String> =
+        faults.map(|fault| format!("{} at `{}`", fault.masked(), fault.instance_path())).collect();
     if faults.is_empty() { Ok(Output::Schema { value: value.clone() }) } else { Err(faults.join("; ")) }
 }
 
@@ -191,7 +202,11 @@ fn items<T: DeserializeOwned>(arguments: &Value, name: &str) -> Result<Vec<T>, S
 }
 
 fn required(name: &str, text: &str, max_bytes: usize) -> Result<String, String> {
-    if text.trim().is_empty() { Err(format!("`{name}` must be text, and not empty")) } else { bounded(name, text, max_bytes) }
+    if text.trim().is_empty() {
+        Err(format!("`{name}` must be text, and not empty"))
+    } else {
+        bounded(name, text, max_bytes)
+    }
 }
 
 fn bounded(name: &str, text: &str, max_bytes: usize) -> Result<String, String> {

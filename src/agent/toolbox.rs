@@ -159,7 +159,11 @@ fn arguments<T: DeserializeOwned>(call: &ToolCall) -> Result<T, Denied> {
 
 fn cut(answer: String, max_bytes: usize) -> String {
     let kept = text::prefix(&answer, max_bytes);
-    if kept.len() == answer.len() { answer } else { format!("{kept}\n[cut at {} of {} bytes]", kept.len(), answer.len()) }
+    if kept.len() == answer.len() {
+        answer
+    } else {
+        format!("{kept}\n[cut at {} of {} bytes]", kept.len(), answer.len())
+    }
 }
 
 fn tool(name: &str, description: &str, parameters: Value) -> ToolSpec {
@@ -172,10 +176,15 @@ fn spec(which: Tool, job: &Job) -> ToolSpec {
     let (description, parameters) = match which {
         Tool::ReadFile => (
             "Read a file as it is after the change (head) or before it (base).",
-            with_optional([path()], [("start_line", integer()), ("end_line", integer()), ("side", one_of(["head", "base"]))]),
+            with_optional(
+                [path()],
+                [("start_line", integer()), ("end_line", integer()), ("side", one_of(["head", "base"]))],
+            ),
         ),
         Tool::ListFiles => ("List the files that match a glob.", object([("glob", string())])),
-        Tool::Grep => ("Search files with a regular expression.", with_optional([("pattern", string())], [("glob", string())])),
+        Tool::Grep => {
+            ("Search files with a regular expression.", with_optional([("pattern", string())], [("glob", string())]))
+        }
         Tool::ReadDiff => ("Read one changed file's diff.", with_optional([path()], [("start_line", integer())])),
         Tool::WriteReport => {
             let version = serde_json::json!({"type": "integer", "description": "0 for a new report"});

@@ -1,1 +1,132 @@
-//! Progress on stderr.
+//! What each persona is doing, on stderr: live on a terminal, and as plain lines in a log.
+
+use std::collections::HashMap;
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::render::{self, log_line};
+use crate::report::{RunStatus, Usage};
+use crate::review::Event;
+
+const TICK: Duration = Duration::from_millis(100);
+/// In a log, a persona that is still at work says so this often, so that a slow model does not look like a hang.
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+/// Ends when the review drops its sender.
+pub async fn show(mut events: UnboundedReceiver<Event>) {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    if std::io::stderr().is_terminal() && !is_dumb {
+        let mut live = Live::new();
+        while let Some(event) = events.recv().await {
+            live.show(event);
+        }
+    } else {
+        let mut log = Log::default();
+        while let Some(event) = events.recv().await {
+            log.show(event);
+        }
+    }
+}
+
+fn estimate(seconds: u64) -> String {
+    format!("This should take about {}.", render::duration(seconds as f64))
+}
+
+#[derive(Default)]
+struct Log {
+    /// When each persona started, and when it last had a line.
+    running: HashMap<String, (Instant, Instant)>,
+}
+
+impl Log {
+    fn show(&mut self, event: Event) {
+        let now = Instant::now();
+        let line = match event {
+            Event::Estimate { seconds } => estimate(seconds),
+            Event::Started { role } => {
+                self.running.insert(role.clone(), (now, now));
+                format!("{role}: started")
+            }
+            Event::Progress { role, doing } => match self.running.get_mut(&role) {
+                Some((_, spoke)) if now - *spoke >= HEARTBEAT => {
+                    *spoke = now;
+                    format!("{role}: {doing}")
+                }
+                _ => return,
+            },
+            Event::Finished { role, status } => {
+                let took = self.running.remove(&role).map(|(start, _)| render::duration((now - start).as_secs_f64()));
+                format!("{role}: {}{}", render::status(status), took.map(|took| format!(" after {took}")).unwrap_or_default())
+            }
+            Event::Spent(_) | Event::Checkpoint(_) => return,
+        };
+        let _ = writeln!(std::io::stderr(), "{}", log_line(&line));
+    }
+}
+
+/// A row for each persona above a running total. It is cleared at the end, since the report says it all again.
+struct Live {
+    rows: MultiProgress,
+    personas: HashMap<String, ProgressBar>,
+    total: ProgressBar,
+    spent: Usage,
+}
+
+impl Live {
+    fn new() -> Self {
+        let rows = MultiProgress::new();
+        let total = rows.add(ProgressBar::new_spinner().with_style(style("  {wide_msg:.dim}")));
+        Self { rows, personas: HashMap::new(), total, spent: Usage::default() }
+    }
+
+    fn show(&mut self, event: Event) {
+        match event {
+            Event::Estimate { seconds } => drop(self.rows.println(estimate(seconds))),
+            Event::Started { role } => self.work(role, "reading the change"),
+            Event::Progress { role, doing } => self.work(role, &doing),
+            Event::Finished { role, status } => {
+                let sign = match status {
+                    RunStatus::Done => "{prefix:.green}",
+                    RunStatus::Skipped => "{prefix:.dim}",
+                    RunStatus::OverBudget | RunStatus::Failed => "{prefix:.red}",
+                };
+                let row = self.row(role.clone());
+                row.disable_steady_tick();
+                row.set_style(style(&format!("{sign} {{wide_msg}}")));
+                row.set_prefix(if status.is_unfinished() { "✗" } else { "✓" });
+                row.set_message(format!("{:<18} {}", log_line(&role), render::status(status)));
+            }
+            Event::Spent(usage) => {
+                self.spent += usage;
+                self.total.set_message(render::spending(&self.spent));
+            }
+            Event::Checkpoint(_) => {}
+        }
+    }
+
+    fn work(&mut self, role: String, doing: &str) {
+        let name = format!("{:<18}", log_line(&role));
+        let row = self.row(role);
+        row.set_style(style("{spinner:.cyan} {prefix:.bold} {elapsed:>3.dim} {wide_msg:.dim}"));
+        row.set_prefix(name);
+        row.set_message(log_line(doing));
+        row.enable_steady_tick(TICK);
+    }
+
+    fn row(&mut self, role: String) -> &ProgressBar {
+        self.personas.entry(role).or_insert_with(|| self.rows.insert_before(&self.total, ProgressBar::new_spinner()))
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.personas.values().chain([&self.total]).for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
+}

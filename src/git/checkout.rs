@@ -13,6 +13,7 @@ const WORKING_TREE_SETTINGS: &str = r"^core\.(autocrlf|eol|filemode|symlinks|ign
 
 pub struct Checkout {
     root: PathBuf,
+    prefix: String,
     objects: PathBuf,
     index: PathBuf,
     excludes: PathBuf,
@@ -23,7 +24,8 @@ pub struct Checkout {
 
 impl Checkout {
     pub async fn discover(folder: &Path) -> Result<Self, GitError> {
-        let git = Git::in_checkout(folder, "rev-parse").args(["--path-format=absolute", "--show-toplevel"]);
+        let git =
+            Git::in_checkout(folder, "rev-parse").args(["--path-format=absolute", "--show-toplevel", "--show-prefix"]);
         let inner = ["objects", "index", "info/exclude", "info/sparse-checkout"].map(|path| ["--git-path", path]);
         let git = git.args(inner.as_flattened()).args(["--show-object-format", "--is-shallow-repository"]);
         let answer = git.bytes().await.map_err(|error| match error {
@@ -35,11 +37,12 @@ impl Checkout {
             error => error,
         })?;
         let lines: Vec<&[u8]> = answer.trim_ascii_end().split(|byte| *byte == b'\n').collect();
-        let [root, objects, index, excludes, sparse_patterns, object_format, shallow] = lines[..] else {
+        let [root, prefix, objects, index, excludes, sparse_patterns, object_format, shallow] = lines[..] else {
             return Err(GitError::Target("rolecall needs git 2.32 or newer, and no line break in its path".into()));
         };
         Ok(Self {
             root: native_path(root),
+            prefix: display_path(prefix),
             objects: native_path(objects),
             index: native_path(index),
             excludes: native_path(excludes),
@@ -51,6 +54,11 @@ impl Checkout {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder that it was discovered from, relative to the root: empty, or ending in a slash.
+    pub fn prefix(&self) -> &str {
+        &self.prefix
     }
 
     /// Tracked files, and untracked ones that are not ignored.

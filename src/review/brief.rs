@@ -70,25 +70,34 @@ impl Reading<'_> {
         let (subject, part) = (&self.session.request.subject, self.part);
         // A small window is for the diff first.
         let share = usize::try_from(part.model.info().window / 3).unwrap_or(usize::MAX);
-        let what = if subject.whole_files { "these files as they stand (all lines are shown as added)" } else { "this change" };
+        let what = if subject.whole_files {
+            "these files as they stand (all lines are shown as added)"
+        } else {
+            "this change"
+        };
         let mut message = format!("Task: {}, for {what}.\n", part.task);
         if let Some(brief) = &part.brief {
             let _ = writeln!(message, "You were asked: {}", text::shorten(brief, PROSE_BYTES));
         }
         if part.persona.wants_rules {
             let rules = self.session.request.catalog.rules_for(&self.session.paths(pieces));
-            let rules = rules.iter().map(|rule| format!("\nThe project's rules, from {}:\n{}\n", rule.source, rule.text));
+            let rules =
+                rules.iter().map(|rule| format!("\nThe project's rules, from {}:\n{}\n", rule.source, rule.text));
             message.push_str(&text::shorten(&rules.collect::<String>(), 2 * share));
         }
         let description = format!("{}\n\n{}", subject.title, subject.description);
-        let discussion = subject.discussion.as_deref().filter(|_| subject.share_discussion || part.persona.fork_context);
-        for (what, prose) in [("the author's description", description.trim()), ("the discussion", discussion.unwrap_or(""))] {
+        let discussion =
+            subject.discussion.as_deref().filter(|_| subject.share_discussion || part.persona.fork_context);
+        for (what, prose) in
+            [("the author's description", description.trim()), ("the discussion", discussion.unwrap_or(""))]
+        {
             if !prose.is_empty() {
                 message.push_str(&fence(what, &text::shorten(prose, share.min(PROSE_BYTES))));
             }
         }
         for artifact in &self.inputs {
-            message.push_str(&fence(&format!("the report {}", artifact.path), &text::shorten(&artifact.content, share)));
+            message
+                .push_str(&fence(&format!("the report {}", artifact.path), &text::shorten(&artifact.content, share)));
         }
         message
     }
@@ -138,7 +147,8 @@ impl Reading<'_> {
         let own: usize = shown.iter().flat_map(FileDiff::lines).map(|line| line.text.len() + 2).sum();
         // The groups share the extra between them. On a slow model every byte of it is seconds of waiting.
         let extra = if self.part.model.info().speed.is_some() { 0 } else { CONTEXT_EXTRA_BYTES - 2 * 100 };
-        let extra = extra * pieces::size(session.files(), &view.pieces) / pieces::size(session.files(), &self.pieces).max(1);
+        let extra =
+            extra * pieces::size(session.files(), &view.pieces) / pieces::size(session.files(), &self.pieces).max(1);
         let max_bytes = (own + extra.min(CONTEXT_EXTRA_BYTES)).min(CONTEXT_BYTES).min(room);
         let key = format!("{} {own} {max_bytes}", pieces::digest(&view.pieces));
         let cell = lock(&session.contexts).entry(key).or_default().clone();
@@ -154,7 +164,10 @@ impl Reading<'_> {
 pub fn quotable(shown: &[FileDiff]) -> Arc<[Quotable]> {
     let files = shown.iter().map(|file| {
         let changed = file.lines().filter(|line| line.kind != LineKind::Context && !line.text.trim().is_empty());
-        Quotable { path: file.path.clone(), lines: changed.map(|line| (line.shown_number(), line.text.clone())).collect() }
+        Quotable {
+            path: file.path.clone(),
+            lines: changed.map(|line| (line.shown_number(), line.text.clone())).collect(),
+        }
     });
     files.filter(|file| !file.lines.is_empty()).collect()
 }

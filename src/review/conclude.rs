@@ -35,7 +35,8 @@ impl Session<'_> {
     pub async fn conclude(&self, performed: Vec<Entry>, rechecked: &HashMap<String, Verdict>) -> Reviewed {
         let subject = &self.request.subject;
         let model = self.models.for_hint(None);
-        let mut report = Report::new(Outcome::Skipped, model.info().name.clone(), subject.base.clone(), subject.head.clone());
+        let mut report =
+            Report::new(Outcome::Skipped, model.info().name.clone(), subject.base.clone(), subject.head.clone());
         let mut ledger = self.ledger.clone();
         let (entries, waiting) = self.with_remembered(performed).await;
         let counted = || entries.iter().filter(|entry| entry.standing != Standing::Stale);
@@ -94,7 +95,9 @@ impl Session<'_> {
                     Some(work) => entries.push(Entry { part: Some(part), work, standing: Standing::Current }),
                     None => waiting.push(part),
                 },
-                Err(run) if own.is_none() => entries.push(Entry { part: None, work: Work::new(*run), standing: Standing::Current }),
+                Err(run) if own.is_none() => {
+                    entries.push(Entry { part: None, work: Work::new(*run), standing: Standing::Current })
+                }
                 Err(_) => {}
             }
             order.push(role);
@@ -137,10 +140,17 @@ impl Session<'_> {
                 continue;
             }
             // With a child unfinished or no quote found, there is no telling which of the new pieces were really read.
-            let trusted = !work.is_unsure() && !work.run.handoffs.iter().flat_map(|run| run.with_descendants()).any(|run| run.status.is_unfinished());
+            let trusted = !work.is_unsure()
+                && !work
+                    .run
+                    .handoffs
+                    .iter()
+                    .flat_map(|run| run.with_descendants())
+                    .any(|run| run.status.is_unfinished());
             let before = self.memory(part).filter(|_| part.plain && !self.request.full);
             let read = part.scope.iter().map(|piece| &piece.digest).filter(|digest| {
-                (trusted && !work.unread.contains_key(*digest)) || before.is_some_and(|old| old.read.contains(&old.head, digest))
+                (trusted && !work.unread.contains_key(*digest))
+                    || before.is_some_and(|old| old.read.contains(&old.head, digest))
             });
             let memory = Memory {
                 fingerprint: part.fingerprint.clone(),
@@ -165,5 +175,9 @@ fn was_read(report: &Report, entries: &[Entry], tracked: &Tracked) -> bool {
 }
 
 fn closed(dismissed: &crate::ledger::Dismissed) -> Closed {
-    Closed { finding: dismissed.tracked.finding.clone(), reason: dismissed.reason.clone(), by: Some(dismissed.by.clone()) }
+    Closed {
+        finding: dismissed.tracked.finding.clone(),
+        reason: dismissed.reason.clone(),
+        by: Some(dismissed.by.clone()),
+    }
 }

@@ -36,7 +36,9 @@ impl Session<'_> {
                     (true, None) => file.read = true,
                     (true, missed) => file.missed = file.missed.take().or(missed),
                     (false, None) if !work.run.condensed => file.seen = true,
-                    (false, missed) => file.unseen = missed.or_else(|| Some(format!("{role} saw only a condensed view"))),
+                    (false, missed) => {
+                        file.unseen = missed.or_else(|| Some(format!("{role} saw only a condensed view")))
+                    }
                 }
             }
         }
@@ -56,7 +58,8 @@ impl Session<'_> {
                 _ => (FileStatus::Skipped, Some("no persona that ran is given it".to_owned())),
             };
             // An answer needs only the files that the question is about.
-            let status = if self.is_question() && status == FileStatus::Unreviewed { FileStatus::Skipped } else { status };
+            let status =
+                if self.is_question() && status == FileStatus::Unreviewed { FileStatus::Skipped } else { status };
             FileCoverage { path: file.path.clone(), status, reason }
         });
         files.collect()
@@ -67,9 +70,11 @@ impl Session<'_> {
 pub fn outcome(report: &Report, works: &[&Work]) -> (Outcome, Option<String>) {
     let runs = || works.iter().flat_map(|work| work.run.with_descendants());
     let unfinished = runs().filter(|run| run.status.is_unfinished());
-    let unfinished = unfinished.map(|run| format!("{} did not finish: {}", run.role, run.reason.as_deref().unwrap_or_default()));
+    let unfinished =
+        unfinished.map(|run| format!("{} did not finish: {}", run.role, run.reason.as_deref().unwrap_or_default()));
     let unsure = works.iter().filter(|work| work.is_unsure());
-    let unsure = unsure.map(|work| format!("{} reported only findings whose quotes are not in the code", work.run.role));
+    let unsure =
+        unsure.map(|work| format!("{} reported only findings whose quotes are not in the code", work.run.role));
     let mut faults: Vec<String> = unfinished.chain(unsure).collect();
     let something_done = works.iter().any(|work| work.produced || work.run.status == RunStatus::Done);
     let unreviewed = report.files_with(FileStatus::Unreviewed).count();
@@ -88,7 +93,9 @@ pub fn outcome(report: &Report, works: &[&Work]) -> (Outcome, Option<String>) {
         [] if open => (Outcome::Findings, None),
         [] if something_done => (Outcome::Clean, None),
         [] => (Outcome::Skipped, Some(nothing_to_do(report))),
-        [first, .., last] if faults.len() > 3 => (Outcome::Partial, Some(format!("{first}; {} more; {last}", faults.len() - 2))),
+        [first, .., last] if faults.len() > 3 => {
+            (Outcome::Partial, Some(format!("{first}; {} more; {last}", faults.len() - 2)))
+        }
         _ => (Outcome::Partial, Some(faults.join("; "))),
     }
 }
@@ -96,7 +103,9 @@ pub fn outcome(report: &Report, works: &[&Work]) -> (Outcome, Option<String>) {
 fn nothing_to_do(report: &Report) -> String {
     match report.runs.as_slice() {
         _ if report.files.is_empty() => "there is no change to review".into(),
-        [only] if only.reason.is_some() => format!("{} did not run: {}", only.role, only.reason.as_deref().unwrap_or_default()),
+        [only] if only.reason.is_some() => {
+            format!("{} did not run: {}", only.role, only.reason.as_deref().unwrap_or_default())
+        }
         _ => "nothing in this change is in scope".into(),
     }
 }

@@ -29,8 +29,17 @@ impl Session<'_> {
         let Errand { role, procedure, tools, schema, model, message, quotable } = errand;
         let persona = Persona { id: role.to_owned(), prompt: procedure.to_owned(), ..Persona::inline("") };
         let tools = &tools & &self.request.catalog.settings.tools;
-        let contract = Contract { tools, output: OutputKind::Schema(schema), skills: NameFilter::none(), ..Contract::default() };
-        let job = Job { persona: &persona, contract: &contract, model, meter: &self.meter, delegate: None, message, quotable };
+        let contract =
+            Contract { tools, output: OutputKind::Schema(schema), skills: NameFilter::none(), ..Contract::default() };
+        let job = Job {
+            persona: &persona,
+            contract: &contract,
+            model,
+            meter: &self.meter,
+            delegate: None,
+            message,
+            quotable,
+        };
         let ended = converse(&self.stage, &job).await;
         let value = ended.result.and_then(|submission| {
             let value = if let Output::Schema { value } = submission.output { value } else { Value::Null };

@@ -49,7 +49,10 @@ pub async fn track(change: &Change, placed: Placed, role: &str, owner: &str, hel
         origin: if place.changed { Origin::Introduced } else { Origin::Preexisting },
         verification: Verification::Off,
         new: true,
-        suggestion_applies: suggestion.is_some() && place.exact && place.side == Side::Head && place.anchor == Some(whole),
+        suggestion_applies: suggestion.is_some()
+            && place.exact
+            && place.side == Side::Head
+            && place.anchor == Some(whole),
         suggestion,
         also: Vec::new(),
         path: place.path,
@@ -87,13 +90,20 @@ async fn find(change: &Change, tracked: &Tracked, twins: &[&Tracked]) -> Option<
     let home = home(change, finding);
     // Code that turns up in another file is the same code only if it came with a neighbour, or its own file is gone.
     let elsewhere = change.files.iter().map(|file| file.path.as_str()).filter(|path| Some(*path) != home);
-    for (path, needed) in home.map(|path| (path, 0)).into_iter().chain(elsewhere.map(|path| (path, usize::from(home.is_some())))) {
-        let lines = if Some(path) == home { change.lines(path, finding.side).await } else { change.hunk_lines(path, finding.side).await };
+    for (path, needed) in
+        home.map(|path| (path, 0)).into_iter().chain(elsewhere.map(|path| (path, usize::from(home.is_some()))))
+    {
+        let lines = if Some(path) == home {
+            change.lines(path, finding.side).await
+        } else {
+            change.hunk_lines(path, finding.side).await
+        };
         let mut candidates = Vec::new();
         for found in lines.find(&finding.quote) {
             let is_cut = finding.quote.len() >= CUT_QUOTE_BYTES && !found.whole;
             let start = *found.lines.start();
-            let range = if is_cut { start..=start.saturating_add(finding.end_line - finding.start_line) } else { found.lines };
+            let range =
+                if is_cut { start..=start.saturating_add(finding.end_line - finding.start_line) } else { found.lines };
             let around = neighbours(&lines, &range);
             let shared = |tracked: &Tracked| tracked.neighbours.iter().zip(&around).filter(|(a, b)| a == b).count();
             let is_a_twins = twins.iter().any(|twin| twin.finding.path == path && shared(twin) > shared(tracked));
@@ -106,7 +116,9 @@ async fn find(change: &Change, tracked: &Tracked, twins: &[&Tracked]) -> Option<
             let place = change.place(path, finding.side, range).await;
             // An old line that happens to read the same is not the one that was reported.
             let plausible = match finding.side {
-                Side::Head if Some(path) == home => place.changed || shared > 0 || finding.origin == Origin::Preexisting,
+                Side::Head if Some(path) == home => {
+                    place.changed || shared > 0 || finding.origin == Origin::Preexisting
+                }
                 _ => place.changed,
             };
             if plausible {
@@ -133,7 +145,8 @@ async fn relocate(change: &Change, tracked: &mut Tracked, place: Place) -> Trail
     (finding.start_line, finding.end_line) = (*place.lines.start(), *place.lines.end());
     let whole = Anchor { start_line: finding.start_line, end_line: finding.end_line };
     finding.suggestion_applies &= place.code == finding.quote && place.anchor == Some(whole);
-    (finding.path, finding.base_path, finding.quote, finding.anchor) = (place.path, place.base_path, place.code, place.anchor);
+    (finding.path, finding.base_path, finding.quote, finding.anchor) =
+        (place.path, place.base_path, place.code, place.anchor);
     if around == tracked.neighbours { Trail::Intact } else { Trail::Disturbed(around) }
 }
 
@@ -145,8 +158,10 @@ async fn guess(change: &Change, tracked: &mut Tracked) -> Trail {
     let (lines, span) = (change.lines(&path, finding.side).await, finding.end_line - finding.start_line);
     let [above, below] = tracked.neighbours.each_ref().map(|neighbour| lines.find(neighbour));
     let after_above = above.iter().map(|found| (above.len(), found.lines.end().saturating_add(1)));
-    let before_below = below.iter().map(|found| (below.len(), found.lines.start().saturating_sub(span.saturating_add(1)).max(1)));
-    let best = after_above.chain(before_below).min_by_key(|(repeats, line)| (*repeats, line.abs_diff(finding.start_line)));
+    let before_below =
+        below.iter().map(|found| (below.len(), found.lines.start().saturating_sub(span.saturating_add(1)).max(1)));
+    let best =
+        after_above.chain(before_below).min_by_key(|(repeats, line)| (*repeats, line.abs_diff(finding.start_line)));
     finding.start_line = best.map_or(finding.start_line, |(_, line)| line);
     finding.end_line = finding.start_line.saturating_add(span);
     (finding.path, finding.anchor, finding.suggestion_applies) = (path, None, false);

@@ -69,15 +69,20 @@ impl Reading<'_> {
             return Err(Denied(format!("handoffs go at most {HANDOFF_DEPTH} deep")));
         }
         if let Some(paths) = handoff.paths.filter(|paths| !paths.is_empty()) {
-            contract.paths = contract.paths.intersect(&PathFilter::new(paths).map_err(|error| Denied(error.to_string()))?);
+            contract.paths =
+                contract.paths.intersect(&PathFilter::new(paths).map_err(|error| Denied(error.to_string()))?);
         }
         // The discussion is something that a persona is allowed, so a child sees it only if its parent does.
         let mut persona = Arc::unwrap_or_clone(persona);
         persona.fork_context &= self.part.persona.fork_context;
         let part = session.assign(Arc::new(persona), contract, Some(task), Some(handoff.brief), &self.pieces);
-        let part = part.map_err(|run| Denied(format!("{} was not started: {}", run.role, run.reason.unwrap_or_default())))?;
+        let part =
+            part.map_err(|run| Denied(format!("{} was not started: {}", run.role, run.reason.unwrap_or_default())))?;
         if part.model.info().advisory && session.request.catalog.settings.fail_on.is_some() {
-            return Err(Denied(format!("{} would run on an advisory model, and this review is a gate", part.persona.id)));
+            return Err(Denied(format!(
+                "{} would run on an advisory model, and this review is a gate",
+                part.persona.id
+            )));
         }
         if self.handoffs.fetch_add(1, Ordering::Relaxed) >= HANDOFFS_PER_PERSONA {
             return Err(Denied(format!("a persona hands off at most {HANDOFFS_PER_PERSONA} times")));

@@ -13,7 +13,8 @@ use crate::text;
 const ALIKE: f64 = 0.34;
 /// How far a rewritten line may be from where its neighbours put it.
 const DRIFT: u32 = 2;
-const COMMON_WORDS: &str = "a an and are as at be by can for if in is it its no not of on or so that the this to when which will with";
+const COMMON_WORDS: &str =
+    "a an and are as at be by can for if in is it its no not of on or so that the this to when which will with";
 
 /// Gives each of `found` the id of the known finding that it repeats, and removes exact repeats within `found`.
 ///

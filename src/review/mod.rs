@@ -31,7 +31,7 @@ use session::Session;
 use work::Work;
 
 use crate::catalog;
-use crate::diff::Side;
+use crate::diff::{Mode, Side};
 use crate::model::Models;
 use crate::report::{ContractChange, Plan};
 
@@ -95,12 +95,14 @@ fn notes(session: &Session) -> Vec<String> {
 }
 
 async fn contract_changes(session: &Session<'_>) -> Result<Vec<ContractChange>, ReviewError> {
-    // Personas and config all live under hidden folders, and listing the base is not free.
+    // Personas and config live under hidden folders, or behind a link from one, and listing the base is not free.
     let is_hidden = |path: &str| path.split('/').any(|name| name.starts_with('.'));
-    let relevant = session.files().iter().any(|file| is_hidden(&file.path) || is_hidden(file.base_path()));
+    let relevant = session.files().iter().any(|file| is_hidden(&file.path) || is_hidden(file.base_path()))
+        || session.stage.change.head.entries().any(|(path, entry)| entry.mode == Mode::Symlink && is_hidden(path));
     if !relevant || session.is_question() || session.request.subject.whole_files {
         return Ok(Vec::new());
     }
     let change = &session.stage.change;
-    Ok(catalog::contract_changes(&change.files, &*change.snapshot(Side::Base).await?, &change.head).await?)
+    let changes = catalog::contract_changes(&change.files, &change.snapshot(Side::Base).await?, &change.head).await;
+    changes.map_err(|error| ReviewError::Usage(error.to_string()))
 }

@@ -56,7 +56,8 @@ pub fn condense(files: &[FileDiff], all: &[Piece], capacity: usize) -> Condensed
 
 /// Every file with its counts of lines. Where that is too long, folders stand for their files.
 pub fn listing<'a>(files: impl Iterator<Item = &'a FileDiff>, max_bytes: usize) -> String {
-    let counted: Vec<_> = files.map(|file| (file, file.count(LineKind::Added), file.count(LineKind::Removed))).collect();
+    let counted: Vec<_> =
+        files.map(|file| (file, file.count(LineKind::Added), file.count(LineKind::Removed))).collect();
     let mut list = String::new();
     for depth in [usize::MAX, 3, 2, 1] {
         let mut rows: BTreeMap<&str, (usize, usize, usize)> = BTreeMap::new();

@@ -72,7 +72,8 @@ impl Session<'_> {
     fn hush(&self, work: &mut Work, fresh: &[Piece]) {
         let is_fresh = |finding: &Finding| {
             let pieces = fresh.iter().filter(|piece| self.files()[piece.file].path == finding.path);
-            let mut numbers = pieces.flat_map(|piece| piece.lines(self.files())).filter_map(|line| line.number(finding.side));
+            let mut numbers =
+                pieces.flat_map(|piece| piece.lines(self.files())).filter_map(|line| line.number(finding.side));
             numbers.any(|number| (finding.start_line..=finding.end_line).contains(&number))
         };
         let is_nitpick = |Tracked { finding, .. }: &mut Tracked| {
@@ -90,7 +91,8 @@ impl Session<'_> {
         let mut run = Run { usage: Usage::default(), kept_from: Some(memory.head.clone()), ..memory.run.clone() };
         let mut runs = vec![&mut run];
         while let Some(run) = runs.pop().filter(|_| memory.head != self.request.subject.head) {
-            let items = if let Some(Output::Checklist { items }) = &mut run.output { items.as_mut_slice() } else { &mut [] };
+            let items =
+                if let Some(Output::Checklist { items }) = &mut run.output { items.as_mut_slice() } else { &mut [] };
             for item in items {
                 let Some(old) = item.evidence.take() else { continue };
                 let place = self.stage.change.locate(&old.path, &old.quote, Some(old.start_line)).await;

@@ -40,7 +40,8 @@ impl Session<'_> {
             run.prompt_bytes += opening(&self.stage, &reading.brief(&view).await).bytes();
         }
         run.input_tokens = Tokens::estimate(run.prompt_bytes);
-        let tokens = Tokens { input: run.input_tokens, output: run.requests as u64 * REPLY_TOKENS, ..Tokens::default() };
+        let tokens =
+            Tokens { input: run.input_tokens, output: run.requests as u64 * REPLY_TOKENS, ..Tokens::default() };
         PlannedRun { usd: part.model.info().price.map(|price| price.cost(tokens)), ..run }
     }
 }

@@ -55,22 +55,27 @@ pub async fn dispose(
     let before = skip_by_content(repository, trusted.as_ref()).await?;
     if let Some(reason) = before {
         // Renaming a generated or binary file onto a source path must not carry the skip along.
-        let same_kind = extension(&file.path) == extension(file.base_path()) && (file.renamed_from.is_none() || reason == BINARY);
+        let same_kind =
+            extension(&file.path) == extension(file.base_path()) && (file.renamed_from.is_none() || reason == BINARY);
         if file.new.is_none() || (same_kind && skip_by_content(repository, file.new.as_ref()).await? == before) {
             return Ok(Disposition::Skipped(reason));
         }
     }
-    let named_binary = [file.base_path(), &file.path].iter().all(|path| {
-        BINARY_EXTENSIONS.split_whitespace().any(|known| extension(path).eq_ignore_ascii_case(known))
-    });
+    let named_binary = [file.base_path(), &file.path]
+        .iter()
+        .all(|path| BINARY_EXTENSIONS.split_whitespace().any(|known| extension(path).eq_ignore_ascii_case(known)));
     if file.content == Content::Binary && !named_binary {
         repository.decode(file).await?;
     }
     Ok(match file.content {
         Content::Text | Content::Decoded => Disposition::Read,
         Content::Binary if named_binary => Disposition::Skipped(BINARY),
-        Content::Binary => Disposition::Unreadable("binary, though its name does not say so; list it under `ignore` if that is meant"),
-        Content::TooLarge => Disposition::Unreadable("its diff is too large to read; list it under `ignore` if that is meant"),
+        Content::Binary => {
+            Disposition::Unreadable("binary, though its name does not say so; list it under `ignore` if that is meant")
+        }
+        Content::TooLarge => {
+            Disposition::Unreadable("its diff is too large to read; list it under `ignore` if that is meant")
+        }
     })
 }
 
@@ -113,7 +118,8 @@ async fn skip_by_content(repository: &Repository, entry: Option<&Entry>) -> Resu
     } else if lines().take(HEADER_LINES).any(has_notice) {
         Some("generated")
     } else {
-        (content.len() > 4 * MINIFIED_LINE_BYTES && content.len() / lines().count() > MINIFIED_LINE_BYTES).then_some("minified")
+        (content.len() > 4 * MINIFIED_LINE_BYTES && content.len() / lines().count() > MINIFIED_LINE_BYTES)
+            .then_some("minified")
     })
 }
 

@@ -46,7 +46,8 @@ impl<'a> Reading<'a> {
             work.advisory = self.part.model.info().advisory;
             let rest = if self.starts_with_overview() { self.overview(&mut work).await } else { self.pieces.clone() };
             let groups = self.groups(&rest, !self.starts_with_overview()).into_iter().map(|view| self.group(view));
-            let mut groups = stream::iter(groups.collect::<Vec<_>>()).buffered(self.part.model.info().concurrency.max(1));
+            let mut groups =
+                stream::iter(groups.collect::<Vec<_>>()).buffered(self.part.model.info().concurrency.max(1));
             while let Some(group) = groups.next().await {
                 work.absorb(group);
             }
@@ -58,7 +59,11 @@ impl<'a> Reading<'a> {
 
     /// The views of its first requests.
     pub fn first_views(&self) -> Vec<View> {
-        if self.starts_with_overview() { vec![self.condensed(self.overview_capacity()).0] } else { self.groups(&self.pieces, true) }
+        if self.starts_with_overview() {
+            vec![self.condensed(self.overview_capacity()).0]
+        } else {
+            self.groups(&self.pieces, true)
+        }
     }
 
     /// A persona that delegates needs the whole picture to divide it.
@@ -78,7 +83,8 @@ impl<'a> Reading<'a> {
     fn groups(&self, pieces: &[Piece], updates: bool) -> Vec<View> {
         let mut groups = pieces::pack(self.session.files(), pieces, self.capacity(GROUP_BYTES));
         // Taking a hunk back leaves nothing new to read, but may outdate what was written about it.
-        if updates && groups.is_empty() && self.earlier.is_some_and(|output| *output != Output::Findings { text: None }) {
+        if updates && groups.is_empty() && self.earlier.is_some_and(|output| *output != Output::Findings { text: None })
+        {
             groups.push(Vec::new());
         }
         let views = groups.into_iter().enumerate();
@@ -90,7 +96,9 @@ impl<'a> Reading<'a> {
         async move {
             let (mut work, halted, _) = self.hold(&view).await;
             let overflowed = matches!(halted, Some(Halt::Model(ModelError::Overflow)));
-            if let Some([first, second]) = overflowed.then(|| pieces::halve(self.session.files(), &view.pieces)).flatten() {
+            if let Some([first, second]) =
+                overflowed.then(|| pieces::halve(self.session.files(), &view.pieces)).flatten()
+            {
                 let halves = [View { pieces: first, ..view.clone() }, View { pieces: second, updates: false, ..view }];
                 join_all(halves.map(|half| self.group(half))).await.into_iter().for_each(|half| work.absorb(half));
             } else if let Some(halt) = halted {
@@ -162,7 +170,8 @@ impl<'a> Reading<'a> {
 
     async fn track(&self, placed: Placed) -> Tracked {
         let owner = self.ancestors.first().unwrap_or(&self.part.persona.id);
-        super::follow::track(&self.session.stage.change, placed, &self.part.persona.id, owner, &self.session.digest).await
+        super::follow::track(&self.session.stage.change, placed, &self.part.persona.id, owner, &self.session.digest)
+            .await
     }
 }
 

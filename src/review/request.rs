@@ -118,12 +118,22 @@ impl Control {
 #[derive(Debug)]
 pub enum Event {
     /// Before the first call to a model that is slow enough to warn about.
-    Estimate { seconds: u64 },
-    Started { role: String },
-    Progress { role: String, doing: String },
+    Estimate {
+        seconds: u64,
+    },
+    Started {
+        role: String,
+    },
+    Progress {
+        role: String,
+        doing: String,
+    },
     /// One model call.
     Spent(Usage),
-    Finished { role: String, status: RunStatus },
+    Finished {
+        role: String,
+        status: RunStatus,
+    },
     Checkpoint(Checkpoint),
 }
 

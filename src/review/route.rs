@@ -25,7 +25,8 @@ impl Session<'_> {
     /// The persona, and a note that says which and why.
     pub async fn route(&self, task: &str) -> Result<(Arc<Persona>, String), Halt> {
         let personas = self.request.catalog.personas();
-        let able: Vec<_> = personas.filter(|persona| persona.contract.authorize_task(self.request.task).is_ok()).collect();
+        let able: Vec<_> =
+            personas.filter(|persona| persona.contract.authorize_task(self.request.task).is_ok()).collect();
         let menu = able.iter().map(|persona| {
             format!("- {}: {}\n", persona.id, text::shorten(persona.description.trim(), DESCRIPTION_BYTES))
         });
@@ -36,7 +37,11 @@ impl Session<'_> {
             tools: Default::default(),
             schema: object([("role", one_of(able.iter().map(|persona| persona.id.as_str()))), ("why", string())]),
             model: model.as_ref(),
-            message: format!("The task: {}\n\nThe personas:\n{}", text::shorten(task, PROSE_BYTES), menu.collect::<String>()),
+            message: format!(
+                "The task: {}\n\nThe personas:\n{}",
+                text::shorten(task, PROSE_BYTES),
+                menu.collect::<String>()
+            ),
             quotable: Arc::default(),
         };
         let Choice { role, why } = self.ask(errand).await.0?;

@@ -32,7 +32,8 @@ impl Session<'_> {
             worth_it && !known.dismissed && !known.is_lost() && known.tracked.held_in != self.digest
         };
         let due: Vec<&Tracked> = self.known.iter().filter(is_due).map(|known| &known.tracked).collect();
-        if due.is_empty() || model.info().advisory || self.is_question() || self.request.selection == Selection::Nobody {
+        if due.is_empty() || model.info().advisory || self.is_question() || self.request.selection == Selection::Nobody
+        {
             return HashMap::new();
         }
         let memory = due.iter().find_map(|tracked| self.ledger.personas.get(&tracked.owner));
@@ -44,7 +45,12 @@ impl Session<'_> {
 
     /// `was_read` says whether a finding's file has now been read in full, so that its not being reported means
     /// something.
-    pub fn tally(&self, found: Vec<Tracked>, rechecked: &HashMap<String, Verdict>, was_read: impl Fn(&Tracked) -> bool) -> Tally {
+    pub fn tally(
+        &self,
+        found: Vec<Tracked>,
+        rechecked: &HashMap<String, Verdict>,
+        was_read: impl Fn(&Tracked) -> bool,
+    ) -> Tally {
         let (repeats, new): (Vec<_>, Vec<_>) = found.into_iter().partition(|tracked| !tracked.finding.id.is_empty());
         let mut tally = Tally { open: Vec::new(), fixed: Vec::new(), dismissed: Vec::new() };
         let mut dismissals = self.ledger.dismissed.iter();
@@ -85,7 +91,8 @@ fn renew(known: &mut Tracked, report: &Tracked) {
     let (old, new) = (known.finding.clone(), &report.finding);
     let rewritten = old.quote != new.quote && old.anchor.is_none();
     if rewritten {
-        known.finding = Finding { role: old.role, verification: old.verification, also: old.also, new: false, ..new.clone() };
+        known.finding =
+            Finding { role: old.role, verification: old.verification, also: old.also, new: false, ..new.clone() };
         known.neighbours.clone_from(&report.neighbours);
     } else if (old.start_line, old.end_line) == (new.start_line, new.end_line) {
         known.neighbours.clone_from(&report.neighbours);

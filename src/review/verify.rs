@@ -59,7 +59,9 @@ impl Session<'_> {
         work.found = repeated;
         let findings: Vec<&Finding> = new.iter().map(|tracked| &tracked.finding).collect();
         let (verdicts, refusals) = self.judge(&work.run.role, model, &findings, &[]).await;
-        let refusals = refusals.into_iter().map(|Refusal { tool, reason }| Refusal { tool, reason: format!("in verification: {reason}") });
+        let refusals = refusals
+            .into_iter()
+            .map(|Refusal { tool, reason }| Refusal { tool, reason: format!("in verification: {reason}") });
         work.run.refusals.extend(refusals);
         for (mut tracked, verdict) in new.into_iter().zip(verdicts) {
             let finding = &mut tracked.finding;
@@ -79,13 +81,25 @@ impl Session<'_> {
     }
 
     /// A verdict for each of `findings`. `news` is what has changed since they were reported, if they are old.
-    pub async fn judge(&self, role: &str, model: &dyn Model, findings: &[&Finding], news: &[Piece]) -> (Vec<Verdict>, Vec<Refusal>) {
+    pub async fn judge(
+        &self,
+        role: &str,
+        model: &dyn Model,
+        findings: &[&Finding],
+        news: &[Piece],
+    ) -> (Vec<Verdict>, Vec<Refusal>) {
         let batches = findings.chunks(FINDINGS_PER_REQUEST).map(|batch| self.judge_batch(role, model, batch, news));
         let (verdicts, refusals): (Vec<_>, Vec<_>) = join_all(batches).await.into_iter().unzip();
         (verdicts.concat(), refusals.concat())
     }
 
-    async fn judge_batch(&self, role: &str, model: &dyn Model, batch: &[&Finding], news: &[Piece]) -> (Vec<Verdict>, Vec<Refusal>) {
+    async fn judge_batch(
+        &self,
+        role: &str,
+        model: &dyn Model,
+        batch: &[&Finding],
+        news: &[Piece],
+    ) -> (Vec<Verdict>, Vec<Refusal>) {
         self.stage.announce(role, format!("verifying {}", text::count(batch.len(), "finding")));
         let capacity = DIFF_BYTES.min(usize::try_from(model.info().window / 2).unwrap_or(usize::MAX));
         let show = |pieces: &[Piece]| pieces::excerpt(self.files(), &condense(self.files(), pieces, capacity).shown);
@@ -94,10 +108,13 @@ impl Session<'_> {
         for (number, finding) in (1..).zip(batch) {
             let side = if finding.side == Side::Base { " (removed lines)" } else { "" };
             let Finding { path, start_line, end_line, description, quote, .. } = finding;
-            let _ = writeln!(claims, "Finding {number}, at {path}:{start_line}-{end_line}{side}: {description}\n{quote}\n");
+            let _ =
+                writeln!(claims, "Finding {number}, at {path}:{start_line}-{end_line}{side}: {description}\n{quote}\n");
         }
         let mut message = fence("the findings", &claims);
-        for (what, files) in [("the diff around them", &around), ("what has changed since, which may have fixed them", &news)] {
+        for (what, files) in
+            [("the diff around them", &around), ("what has changed since, which may have fixed them", &news)]
+        {
             if !files.is_empty() {
                 message.push_str(&fence(what, &files.iter().map(ToString::to_string).collect::<String>()));
             }
@@ -108,7 +125,10 @@ impl Session<'_> {
             role,
             procedure: include_str!("verifier.md"),
             tools: Tool::READ.into(),
-            schema: object([("verdicts", list(with_optional([("finding", integer()), ("verdict", verdict)], evidence)))]),
+            schema: object([(
+                "verdicts",
+                list(with_optional([("finding", integer()), ("verdict", verdict)], evidence)),
+            )]),
             model,
             message,
             quotable: quotable(&[around, news].concat()),
@@ -132,7 +152,8 @@ impl Session<'_> {
         }
         let change = &self.stage.change;
         let Some(evidence) = change.locate(&answer.path, &answer.quote, None).await else { return Verdict::Stands };
-        let was_there = !evidence.changed || !change.hunk_lines(&evidence.path, Side::Base).await.find(&evidence.code).is_empty();
+        let was_there =
+            !evidence.changed || !change.hunk_lines(&evidence.path, Side::Base).await.find(&evidence.code).is_empty();
         match answer.verdict.as_str() {
             "refuted" => {
                 let reason = text::shorten(answer.reason.trim(), 500);
@@ -152,7 +173,8 @@ impl Session<'_> {
             let is_near = |line: &crate::diff::Line| {
                 here.iter().any(|finding| {
                     let number = if finding.side == Side::Head { line.new } else { line.old };
-                    (finding.start_line.saturating_sub(MARGIN)..=finding.end_line.saturating_add(MARGIN)).contains(&number)
+                    (finding.start_line.saturating_sub(MARGIN)..=finding.end_line.saturating_add(MARGIN))
+                        .contains(&number)
                 })
             };
             let lines = if here.is_empty() { &[] } else { piece.lines(files) };

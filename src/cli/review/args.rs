@@ -1,0 +1,112 @@
+//! The flags of `rolecall review`.
+
+use anyhow::ensure;
+
+use crate::contract::{PathFilter, TaskKind};
+use crate::operator::Operator;
+use crate::report::Severity;
+use crate::review::Selection;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// BASE..HEAD, one commit, a pull request's URL, or OWNER/REPO#N. Without it: the working tree against its merge
+    /// base with the default branch, or the last commit if that is empty
+    pub target: Option<String>,
+    /// Review what is staged
+    #[arg(long, conflicts_with = "target")]
+    pub staged: bool,
+    /// Narrow the change to these files; with no target, review them whole [repeats]
+    #[arg(long = "path", value_name = "GLOB")]
+    pub paths: Vec<String>,
+
+    /// Run this persona instead of the usual ones [repeats]
+    #[arg(long = "role", value_name = "NAME", group = "who", value_delimiter = ',')]
+    roles: Vec<String>,
+    /// Run a read-only persona described by this text
+    #[arg(long = "as", value_name = "TEXT", group = "who")]
+    inline: Option<String>,
+    /// Run the persona whose description fits this task
+    #[arg(long = "do", value_name = "TEXT", group = "who")]
+    routed: Option<String>,
+    /// Ask a question about the change
+    #[arg(long, value_name = "TEXT", group = "who")]
+    ask: Option<String>,
+    /// The task to give: review, summarize, qa, plan or question. A persona that does not accept it is skipped
+    #[arg(long, value_name = "KIND")]
+    pub task: Option<TaskKind>,
+    /// What to pay attention to
+    #[arg(long, value_name = "TEXT")]
+    pub focus: Option<String>,
+    /// Show personas the pull request's discussion
+    #[arg(long, requires = "target")]
+    pub discussion: bool,
+
+    /// PROVIDER/NAME, `local`, or a model's folder [env: ROLECALL_MODEL]
+    #[arg(long)]
+    pub model: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "terminal", ignore_case = true)]
+    pub format: Format,
+    /// Exit with 1 if a finding is at or above this: high, medium or low [env: ROLECALL_FAIL_ON]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Severity>,
+    /// Post the result to the pull request
+    #[arg(long, requires = "target", conflicts_with = "dry_run")]
+    pub post: bool,
+    /// Read all of a pull request again, not just what changed since its last review
+    #[arg(long)]
+    pub full: bool,
+    /// Skip the second pass that tries to refute each finding
+    #[arg(long)]
+    no_verify: bool,
+    /// Show the plan, the size of the prompts and the estimated cost, without calling a model
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Terminal,
+    Markdown,
+    Json,
+    Sarif,
+}
+
+impl Args {
+    pub fn selection(&self) -> anyhow::Result<Selection> {
+        let texts = [("--as", &self.inline), ("--do", &self.routed), ("--ask", &self.ask)];
+        for (flag, text) in texts {
+            ensure!(text.as_ref().is_none_or(|text| !text.trim().is_empty()), "{flag} needs some text");
+        }
+        Ok(match (self.inline.clone(), self.routed.clone(), self.ask.clone()) {
+            (Some(description), ..) => Selection::Inline(description),
+            (_, Some(task), _) => Selection::Routed(task),
+            (.., Some(question)) => Selection::Question(question),
+            _ if self.roles.is_empty() => Selection::Usual,
+            _ => Selection::Named(self.roles.clone()),
+        })
+    }
+
+    /// `here` is the folder that the user stands in, relative to the repository's root and ending in a slash.
+    pub fn path_filter(&self, here: &str) -> anyhow::Result<PathFilter> {
+        if self.paths.is_empty() {
+            return Ok(PathFilter::default());
+        }
+        // A shell completes paths from where the user stands, and people write globs from the root: both are meant.
+        let nearby = self.paths.iter().filter(|_| !here.is_empty()).map(|glob| {
+            let (sign, glob) = glob.strip_prefix('!').map_or(("", glob.as_str()), |glob| ("!", glob));
+            format!("{sign}/{}{}", globset::escape(here), if glob == "." { "" } else { glob.trim_start_matches("./") })
+        });
+        let rooted = self.paths.iter().filter(|glob| here.is_empty() || !(glob.starts_with("./") || *glob == "."));
+        Ok(PathFilter::new(rooted.cloned().chain(nearby))?)
+    }
+
+    /// The operator's settings, with what the flags override.
+    pub fn operator(&self) -> anyhow::Result<Operator> {
+        let mut operator = Operator::load()?;
+        let overrides = &mut operator.overrides;
+        overrides.fail_on = self.fail_on.map(Some).or(overrides.fail_on);
+        overrides.verify = self.no_verify.then_some(false).or(overrides.verify);
+        Ok(operator)
+    }
+}

@@ -1,0 +1,51 @@
+//! A change in the user's own checkout.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+
+use super::Args;
+use crate::catalog::{Catalog, Source};
+use crate::git::{Checkout, LocalChange, Target};
+use crate::operator::Operator;
+use crate::review::{Request, Subject};
+use crate::{area, mcp};
+
+/// The request, and the root of the checkout.
+pub async fn request(args: &Args, operator: &Operator) -> anyhow::Result<(Request, PathBuf)> {
+    ensure!(!args.post, "--post needs a pull request: give its URL, or OWNER/REPO#N");
+    let checkout = Checkout::discover(&std::env::current_dir().context("the current folder cannot be read")?).await?;
+    let paths = args.path_filter(checkout.prefix())?;
+    let target = match &args.target {
+        Some(revisions) => Target::Revisions(revisions.clone()),
+        None if args.staged => Target::Staged,
+        None if args.paths.is_empty() => Target::Current,
+        None => Target::Everything,
+    };
+    let (catalog, LocalChange { repository, base, mut head, messages }) =
+        tokio::try_join!(catalog(&checkout, operator), async { Ok(checkout.change(&target).await?) })?;
+
+    let whole_files = matches!(target, Target::Everything);
+    if whole_files {
+        head = repository.snapshot(&head).await?.subset(&paths).await?;
+        ensure!(head != base, "no file matches --path {}; paths are globs, such as 'src/**'", args.paths.join(" "));
+    }
+    let subject = Subject { description: messages, paths, whole_files, ..Subject::new(repository, base, head) };
+    let request = Request {
+        selection: args.selection()?,
+        task: args.task,
+        focus: args.focus.clone(),
+        mcp: mcp::granted(&operator.config.mcp, None, false),
+        ..Request::new(Arc::new(catalog), subject)
+    };
+    Ok((request, checkout.root().to_owned()))
+}
+
+async fn catalog(checkout: &Checkout, operator: &Operator) -> anyhow::Result<Catalog> {
+    let source = Source::Folder { root: checkout.root().to_owned(), files: checkout.files().await? };
+    let catalog = Catalog::load(source, operator).await?;
+    let folder = &catalog.settings.reports.folder;
+    area::check(checkout.root(), folder, &checkout.tracked_in(folder).await?)?;
+    Ok(catalog)
+}
