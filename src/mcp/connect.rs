@@ -11,6 +11,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::cause::cause;
 use super::{McpError, Server};
 use crate::config::mcp::Transport;
 use crate::limits::mcp as limits;
@@ -47,8 +48,8 @@ impl Secrets {
         secrets.fold(words, |words, secret| words.replace(secret, "[secret]"))
     }
 
-    pub fn quote(&self, server: &Server, error: &dyn Error) -> String {
-        let mut words = self.redact(error.to_string());
+    pub fn quote(&self, server: &Server, error: &(dyn Error + 'static)) -> String {
+        let mut words = self.redact(cause(error));
         if let Transport::Http { url, .. } = &server.definition.transport {
             words = words.replace(url.url().as_str(), &url.to_string());
         }

@@ -1,6 +1,7 @@
 //! Tools from MCP servers that the operator defines and grants. A server's word on what is read-only counts for
 //! nothing: only the operator's list is offered or called.
 
+mod cause;
 mod connect;
 mod session;
 

@@ -19,7 +19,7 @@ pub struct Session {
 impl Session {
     pub(super) async fn open(server: &Server) -> Result<Self, McpError> {
         let secrets = Secrets::read(server)?;
-        let failed = |error: &dyn std::error::Error| McpError::Start {
+        let failed = |error: &(dyn std::error::Error + 'static)| McpError::Start {
             server: server.name.clone(),
             cause: secrets.quote(server, error),
         };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_has, configured};
-use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Output, Project, Response};
+use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Output, Project, Response, unused_port};
 
 pub const TOKEN: &str = "tracker-token-0123456789";
 
@@ -129,8 +129,9 @@ fn a_server_that_cannot_start_is_recorded_and_costs_only_its_tools() {
     let refusing = HttpServer::start(|_| Response::new(500, format!("{TOKEN} is wrong")));
     let endless = tracker(json!({"tools": [], "nextCursor": "more"}), |_| text(""));
     for (definition, said) in [
-        (format!("url: '{}/?key=hunter2', token_env: TRACKER_TOKEN", refusing.url), "could not be started"),
-        (format!("url: '{}'", endless.url), "could not be started"),
+        (format!("url: '{}/?key=hunter2', token_env: TRACKER_TOKEN", refusing.url), "500"),
+        (format!("url: 'http://127.0.0.1:{}/?key=hunter2'", unused_port()), "refused"),
+        (format!("url: '{}'", endless.url), "20 pages"),
         (format!("url: '{}', token_env: NOT_SET", refusing.url), "needs NOT_SET"),
         ("command: no-such-program".into(), "no-such-program"),
         ("command: git, args: [--version]".into(), "could not be started"),
