@@ -18,6 +18,7 @@ use crate::limits::mcp as limits;
 use crate::text;
 
 pub type Client = RunningService<RoleClient, ClientConfig>;
+type Failure = Box<dyn Error + Send + Sync>;
 
 /// What a launcher such as `npx` or `uvx` needs to find itself. All else in the environment may be a credential.
 const INHERITED: &[&str] =
@@ -57,7 +58,18 @@ impl Secrets {
     }
 }
 
-pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Box<dyn Error + Send + Sync>> {
+/// Tries the 2025 handshake first, and the 2026 one on a new connection. rmcp can probe in the other order, but its probe
+/// makes servers on older SDKs exit, and others sit silent.
+pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Failure> {
+    let refusal = match attempt(server, secrets, ClientLifecycleMode::Initialize).await {
+        Ok(client) => return Ok(client),
+        Err(refusal) => refusal,
+    };
+    let lifecycle = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+    attempt(server, secrets, lifecycle).await.map_err(|_| refusal)
+}
+
+async fn attempt(server: &Server, secrets: &Secrets, lifecycle: ClientLifecycleMode) -> Result<Client, Failure> {
     match &server.definition.transport {
         Transport::Stdio { command, args, env, .. } => {
             let mut process = tokio::process::Command::new(command);
@@ -69,14 +81,14 @@ pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Box<d
             let process =
                 TokioChildProcess::builder(process).stderr(Stdio::null()).max_line_length(limits::MESSAGE_BYTES);
             let (process, _) = process.spawn().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-            handshake(process).await
+            handshake(process, lifecycle).await
         }
         Transport::Http { url, .. } => {
             let mut config = StreamableHttpClientTransportConfig::with_uri(url.url().as_str())
                 .max_json_response_size(limits::MESSAGE_BYTES)
                 .max_sse_event_size(limits::MESSAGE_BYTES);
             config.auth_header = secrets.0.values().next().map(|token| token.expose_secret().into());
-            handshake(StreamableHttpClientTransport::with_client(url.client().build()?, config)).await
+            handshake(StreamableHttpClientTransport::with_client(url.client().build()?, config), lifecycle).await
         }
     }
 }
@@ -84,12 +96,10 @@ pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Box<d
 /// The client claims no capability, so a server can ask it for no model call, no folder and no input.
 async fn handshake<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
-) -> Result<Client, Box<dyn Error + Send + Sync>> {
+    lifecycle: ClientLifecycleMode,
+) -> Result<Client, Failure> {
     let client =
         ClientConfig::new(ClientCapabilities::default(), Implementation::new("rolecall", env!("CARGO_PKG_VERSION")));
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-    };
+    let client = client.with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     Ok(client.serve_with_lifecycle(transport, lifecycle).await?)
 }

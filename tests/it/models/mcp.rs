@@ -1,4 +1,4 @@
-//! MCP, against a stand-in that speaks the 2025 protocol over HTTP.
+//! MCP, against a stand-in over HTTP.
 
 use serde_json::{Value, json};
 
@@ -69,8 +69,30 @@ fn only_the_operators_list_is_offered_or_called_whatever_the_server_claims() {
     assert_has(&last.results()[0], &[r#""issues.find" {"id":7}"#]);
     assert_has(&refusals(&output), &["tracker__close"]);
     let requests = server.requests();
+    assert_eq!(requests[0].json()["method"], "initialize", "servers on older SDKs exit at anything else");
     assert_eq!(requests.iter().filter(|request| request.json()["method"] == "tools/call").count(), 1);
     assert!(requests.iter().all(|request| request.header("authorization") == Some(&format!("Bearer {TOKEN}"))));
+}
+
+#[test]
+fn a_server_that_speaks_only_the_2026_protocol_is_reached_too() {
+    let server = HttpServer::start(|request| {
+        let message = request.json();
+        let (key, mut value) = match message["method"].as_str().unwrap_or_default() {
+            "server/discover" => {
+                ("result", json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}))
+            }
+            "tools/list" => ("result", json!({"tools": [tool("issues.find")]})),
+            "tools/call" => ("result", text(request.header("mcp-protocol-version").unwrap())),
+            _ => ("error", json!({"code": -32601, "message": "Method not found"})),
+        };
+        if key == "result" {
+            (value["resultType"], value["ttlMs"], value["cacheScope"]) =
+                ("complete".into(), 0.into(), "private".into());
+        }
+        Response::json(200, json!({"jsonrpc": "2.0", "id": message["id"], key: value}))
+    });
+    assert_has(&use_tracker(&granting(&server, "local: true"), &[find()]).1.last(), &["2026-07-28"]);
 }
 
 #[test]

@@ -20,6 +20,11 @@ pub fn essentials(home: &Path) -> BTreeMap<OsString, OsString> {
     inherited.chain(own).map(|(name, value)| (name.into(), value)).collect()
 }
 
+/// `ROLECALL_BINARY` puts another build, such as a release, in place of the one that cargo made.
+fn binary() -> OsString {
+    env::var_os("ROLECALL_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_rolecall").into())
+}
+
 /// Stands where a test has put no server of its own, so that the binary never turns to a real one.
 static NOWHERE: LazyLock<HttpServer> = LazyLock::new(|| HttpServer::start(|_| Response::new(404, "")));
 
@@ -65,7 +70,7 @@ impl Rolecall {
 
     /// For a test that needs its own pipes.
     pub fn to_command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rolecall"));
+        let mut command = Command::new(binary());
         command.args(arguments).current_dir(&self.folder).env_clear().envs(&self.env).stdin(Stdio::null());
         command
     }
