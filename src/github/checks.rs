@@ -70,7 +70,7 @@ impl Client {
         struct Page {
             check_runs: Vec<CheckRun>,
         }
-        let route = repo.route(format_args!("commits/{head}/check-runs?filter=all"));
+        let route = repo.route(format!("commits/{head}/check-runs?filter=all"));
         let (pages, _) =
             self.pages::<Page>(&route, CHECK_PAGES).await.map_err(|error| error.needing("checks: read"))?;
         Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
@@ -78,7 +78,7 @@ impl Client {
 
     /// The first hundred.
     pub async fn annotations(&self, repo: &Repo, run: u64) -> Result<Vec<Annotation>, GithubError> {
-        self.get(&repo.route(format_args!("check-runs/{run}/annotations?per_page=100"))).await
+        self.get(&repo.route(format!("check-runs/{run}/annotations?per_page=100"))).await
     }
 
     pub async fn start_check(
@@ -93,7 +93,7 @@ impl Client {
     }
 
     pub async fn conclude_check(&self, repo: &Repo, run: u64, update: &CheckUpdate) -> Result<(), GithubError> {
-        let route = repo.route(format_args!("check-runs/{run}"));
+        let route = repo.route(format!("check-runs/{run}"));
         self.patch::<IgnoredAny>(&route, &update.json()).await.map(drop).map_err(needing_write)
     }
 }

@@ -60,7 +60,7 @@ impl CommentKind {
     }
 
     fn route(self, repo: &Repo, id: u64) -> String {
-        repo.route(format_args!("{}/comments/{id}", self.root()))
+        repo.route(format!("{}/comments/{id}", self.root()))
     }
 }
 
@@ -104,7 +104,7 @@ fn needing_write(error: GithubError) -> GithubError {
 impl Client {
     /// Oldest first.
     pub async fn comments(&self, repo: &Repo, number: u64, kind: CommentKind) -> Result<Vec<Comment>, GithubError> {
-        self.paged(&repo.route(format_args!("{}/{number}/comments", kind.root()))).await
+        self.paged(&repo.route(format!("{}/{number}/comments", kind.root()))).await
     }
 
     /// Comments in the conversation, or replies to the thread that starts with the comment `thread`.
@@ -141,7 +141,7 @@ impl Client {
     pub async fn review(&self, pull: &PullRequest, body: &str, comments: &[InlineComment]) -> Result<(), GithubError> {
         let comments: Vec<Value> = comments.iter().map(InlineComment::json).collect();
         let review = json!({ "commit_id": pull.head.sha, "event": "COMMENT", "body": body, "comments": comments });
-        let route = pull.repo().route(format_args!("pulls/{}/reviews", pull.number));
+        let route = pull.repo().route(format!("pulls/{}/reviews", pull.number));
         self.post::<IgnoredAny>(&route, &review).await.map(drop).map_err(needing_write)
     }
 }

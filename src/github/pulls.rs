@@ -22,6 +22,8 @@ pub struct PullRequest {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Base {
+    #[serde(rename = "ref")]
+    branch: String,
     /// A recent tip of the base branch, which is not the merge base.
     pub sha: ObjectId,
     pub repo: BaseRepository,
@@ -55,6 +57,11 @@ impl PullRequest {
         self.state == "open"
     }
 
+    /// Whether a review of `self` is still a review of `later`.
+    pub fn has_same_change(&self, later: &Self) -> bool {
+        self.head.sha == later.head.sha && self.base.branch == later.base.branch
+    }
+
     pub fn is_fork(&self) -> bool {
         self.head.repo.as_ref().is_none_or(|head| head.full_name != *self.repo())
     }
@@ -62,7 +69,7 @@ impl PullRequest {
 
 impl Client {
     pub async fn pull_request(&self, repo: &Repo, number: u64) -> Result<PullRequest, GithubError> {
-        let pull = self.get(&repo.route(format_args!("pulls/{number}"))).await;
+        let pull = self.get(&repo.route(format!("pulls/{number}"))).await;
         pull.map_err(|error| error.needing("pull-requests: read"))
     }
 
@@ -75,14 +82,14 @@ impl Client {
         struct Commit {
             sha: ObjectId,
         }
-        let route = pull.repo().route(format_args!("compare/{}...{}?per_page=1", pull.base.sha, pull.head.sha));
+        let route = pull.repo().route(format!("compare/{}...{}?per_page=1", pull.base.sha, pull.head.sha));
         let comparison: Comparison = self.get(&route).await.map_err(|error| error.needing("contents: read"))?;
         Ok(comparison.merge_base_commit.sha)
     }
 
     /// A comment's `author_association` says nothing of this, so GitHub is asked.
     pub async fn can_write(&self, repo: &Repo, login: &str) -> Result<bool, GithubError> {
-        match self.get::<Value>(&repo.route(format_args!("collaborators/{}/permission", encode(login)))).await {
+        match self.get::<Value>(&repo.route(format!("collaborators/{}/permission", encode(login)))).await {
             Ok(reply) => Ok(matches!(reply["permission"].as_str(), Some("admin" | "write"))),
             Err(error) if error.status() == Some(404) => Ok(false),
             Err(error) => Err(error),

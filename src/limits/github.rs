@@ -8,10 +8,16 @@ use super::{KIB, MIB};
 pub const BODY_BYTES: usize = 60_000;
 /// The part of the sticky comment that may hold what is remembered of a pull request.
 pub const STATE_BYTES: usize = 30_000;
-/// A check run's title, which GitHub shows on one line.
+/// GitHub refuses a check's title past 255 characters.
 pub const CHECK_TITLE_BYTES: usize = 250;
+/// The cause of a failure, where it is shown on the pull request. With a full body it still fits a comment.
+pub const CAUSE_BYTES: usize = 1_000;
 /// Threads opened by one review, worst first. The rest stay in the table until the next one.
 pub const THREADS_PER_REVIEW: usize = 40;
+/// Reviews that one run tries, as it narrows down which comment GitHub refuses.
+pub const REVIEW_TRIES: usize = 12;
+/// Times that a run builds its result anew because another run published first.
+pub const MERGES: usize = 3;
 /// Requests that one run spends on resolving threads, well under GitHub's 80 writes a minute.
 pub const RESOLUTIONS_PER_RUN: usize = 30;
 
@@ -39,8 +45,6 @@ pub const DISCUSSION_BYTES: usize = 32 * KIB;
 pub const REMARK_BYTES: usize = 4 * KIB;
 /// Failed checks whose annotations are read, at one request each.
 pub const EVIDENCE_CHECKS: usize = 3;
-/// One SARIF file that a workflow hands in.
-pub const SARIF_BYTES: usize = 32 * MIB;
 
 /// The runner drops a job summary past 1 MiB.
 pub const JOB_SUMMARY_BYTES: usize = 1_000_000;

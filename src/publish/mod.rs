@@ -1,1 +1,14 @@
-//! publish
+//! Puts a report on a pull request: a pure plan from the report and what is already there, then its application.
+//!
+//! Delivery is at least once and runs can overlap, so applying the same report twice leaves what applying it once does.
+
+mod apply;
+pub mod check;
+mod marker;
+mod plan;
+mod posted;
+pub mod sticky;
+
+pub use apply::{Applied, Publisher};
+pub use plan::Plan;
+pub use posted::{OwnThread, Posted};

@@ -1,0 +1,166 @@
+//! The writes. GitHub has no conditional create, so each is looked for before it is repeated, and raced ones are undone.
+
+use std::collections::HashSet;
+
+use futures::join;
+
+use super::marker::Marker;
+use super::{Plan, Posted};
+use crate::github::{Client, Comment, CommentKind, GithubError, InlineComment, PullRequest, write_once};
+use crate::limits::github::REVIEW_TRIES;
+use crate::text::count;
+
+#[derive(Clone, Copy)]
+pub struct Publisher<'a> {
+    pub client: &'a Client,
+    /// Resolving takes a wider permission than the rest, so it may have a token of its own.
+    pub resolver: &'a Client,
+    pub pull: &'a PullRequest,
+    pub posted: &'a Posted,
+}
+
+#[derive(Debug, Default)]
+pub struct Applied {
+    /// Another run made the sticky comment first, so ours was withdrawn. This is the author of both.
+    pub lost_to: Option<String>,
+    /// What could not be done, and loses no finding.
+    pub warnings: Vec<String>,
+}
+
+impl Publisher<'_> {
+    pub async fn apply(self, plan: &Plan) -> Result<Applied, GithubError> {
+        let Some(body) = &plan.comment else { return Ok(Applied::default()) };
+        // The comment holds every finding and the ids that threads are known by, so it goes first.
+        let sticky = self.write_sticky(body).await?;
+        let (lost_to, threads, resolved) =
+            join!(self.keep_oldest(&sticky), self.open_threads(&plan.threads, &sticky), self.resolve(&plan.resolve));
+        let warnings = threads?.into_iter().chain(resolved).collect();
+        Ok(Applied { lost_to: lost_to?, warnings })
+    }
+
+    /// Writes the sticky comment alone.
+    pub async fn announce(self, body: &str) -> Result<Applied, GithubError> {
+        self.apply(&Plan { comment: Some(body.to_owned()), threads: Vec::new(), resolve: Vec::new() }).await
+    }
+
+    /// Replies once for each `key`, in the conversation or in the thread that starts with the comment `thread`.
+    pub async fn reply(self, thread: Option<u64>, key: &str, text: &str) -> Result<(), GithubError> {
+        if self.posted.reply(key).is_some() {
+            return Ok(());
+        }
+        let body = Marker::Reply { to: key }.under(text);
+        let kind = if thread.is_some() { CommentKind::Inline } else { CommentKind::Conversation };
+        let find = || async { Ok(self.list(kind, &self.posted.login).await?.reply(key).cloned()) };
+        write_once(|| self.client.add_comment(self.pull, thread, &body), find).await.map(drop)
+    }
+
+    async fn list(self, kind: CommentKind, login: &str) -> Result<Posted, GithubError> {
+        let comments = self.client.comments(self.pull.repo(), self.pull.number, kind).await?;
+        let login = login.to_owned();
+        Ok(match kind {
+            CommentKind::Conversation => Posted { login, conversation: comments, ..Posted::default() },
+            CommentKind::Inline => Posted { login, inline: comments, ..Posted::default() },
+        })
+    }
+
+    async fn write_sticky(self, body: &str) -> Result<Comment, GithubError> {
+        match self.posted.sticky() {
+            Some(sticky) if sticky.body() == body => return Ok(sticky.clone()),
+            Some(sticky) => match self.client.edit_comment(self.pull.repo(), sticky.id, body).await {
+                Err(error) if error.status() == Some(404) => {}
+                edited => return edited,
+            },
+            None => {}
+        }
+        let find = || async {
+            let now = self.list(CommentKind::Conversation, &self.posted.login).await?;
+            Ok(now.stickies().find(|sticky| sticky.body() == body).cloned())
+        };
+        write_once(|| self.client.add_comment(self.pull, None, body), find).await
+    }
+
+    /// Deletes every sticky comment but the oldest. If that is not `ours`, gives its author.
+    async fn keep_oldest(self, ours: &Comment) -> Result<Option<String>, GithubError> {
+        // A new comment's author is certain, where our login may have been a guess.
+        let author = ours.user.as_ref().map_or(&self.posted.login, |user| &user.login);
+        let listed;
+        let posted = if self.posted.sticky().is_some_and(|sticky| sticky.id == ours.id) {
+            self.posted
+        } else {
+            listed = self.list(CommentKind::Conversation, author).await?;
+            &listed
+        };
+        let ids: Vec<u64> = posted.stickies().map(|sticky| sticky.id).collect();
+        for later in ids.iter().skip(1) {
+            self.client.delete_comment(self.pull.repo(), CommentKind::Conversation, *later).await?;
+        }
+        Ok(ids.first().filter(|oldest| **oldest != ours.id).map(|_| author.clone()))
+    }
+
+    /// One comment that GitHub refuses fails its whole review without being named, so such a review is halved.
+    async fn open_threads(self, threads: &[InlineComment], sticky: &Comment) -> Result<Option<String>, GithubError> {
+        if threads.is_empty() {
+            return Ok(None);
+        }
+        let (mut batches, mut missing, mut refusal) = (vec![threads], threads.len(), None);
+        for _ in 0..REVIEW_TRIES {
+            let Some(batch) = batches.pop() else { break };
+            match self.review(batch, sticky).await {
+                Ok(()) => missing -= batch.len(),
+                Err(error) if error.status() == Some(422) => {
+                    let (first, second) = batch.split_at(batch.len() / 2);
+                    batches.extend([second, first].into_iter().filter(|_| batch.len() > 1));
+                    refusal = Some(error);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.delete_repeated_threads().await?;
+        let refusal = refusal.filter(|_| missing > 0);
+        Ok(refusal.map(|error| format!("The comment's table is the only place of {}. {error}", count(missing, "finding"))))
+    }
+
+    /// A review whose answer was lost may have been posted in whole or in part. Only what is missing is sent again.
+    async fn review(self, batch: &[InlineComment], sticky: &Comment) -> Result<(), GithubError> {
+        let missing = std::sync::Mutex::new(batch.to_vec());
+        let lock = || missing.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let write = || async {
+            let comments = lock().clone();
+            let link = sticky.html_url.as_ref().map_or("its comment".to_owned(), |url| format!("[its comment]({url})"));
+            let body = format!("rolecall has {} here. The whole review is in {link}.", count(comments.len(), "finding"));
+            self.client.review(self.pull, &body, &comments).await
+        };
+        let find = || async {
+            let now = self.list(CommentKind::Inline, &self.posted.login).await?;
+            let mut missing = lock();
+            missing.retain(|comment| !now.threads().any(|thread| is_for(comment, thread.finding)));
+            Ok(missing.is_empty().then_some(()))
+        };
+        write_once(write, find).await
+    }
+
+    /// Two runs at once each post the same findings. Both then delete the later thread of each pair.
+    async fn delete_repeated_threads(self) -> Result<(), GithubError> {
+        let now = self.list(CommentKind::Inline, &self.posted.login).await?;
+        let mut seen = HashSet::new();
+        let repeats = now.threads().filter(|thread| !seen.insert(thread.finding) && thread.replies().next().is_none());
+        for id in repeats.map(|thread| thread.first.id).collect::<Vec<_>>() {
+            self.client.delete_comment(self.pull.repo(), CommentKind::Inline, id).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives up at the first failure, which is nearly always the permission.
+    async fn resolve(self, threads: &[String]) -> Option<String> {
+        for thread in threads {
+            if let Err(error) = self.resolver.resolve_thread(thread).await {
+                return Some(format!("Closed findings' threads stay open; resolving needs `contents: write`. {error}"));
+            }
+        }
+        None
+    }
+}
+
+fn is_for(comment: &InlineComment, finding: &str) -> bool {
+    matches!(Marker::split(&comment.body), Some((_, Marker::Finding { id, .. })) if id == finding)
+}

@@ -1,0 +1,48 @@
+//! How the `rolecall` check run concludes.
+//!
+//! GitHub lets `neutral` pass a required check. So where there is a gate, only a finished review may be anything but
+//! a block.
+
+use crate::github::{CheckUpdate, Conclusion};
+use crate::limits::github::{BODY_BYTES, CHECK_TITLE_BYTES};
+use crate::render::{self, Page, markdown};
+use crate::report::{Outcome, Report};
+use crate::text;
+
+pub const NAME: &str = "rolecall";
+
+pub fn of_report(report: &Report, page: &Page<'_>) -> CheckUpdate {
+    let gated = page.fail_on.is_some();
+    let conclusion = match report.outcome {
+        Outcome::Partial | Outcome::Failed => unless(gated, Conclusion::Failure),
+        _ if page.fail_on.is_some_and(|bar| report.gates(bar)) => Conclusion::Failure,
+        _ if !report.pending.is_empty() => unless(gated, Conclusion::ActionRequired),
+        _ if report.advisory => unless(gated, Conclusion::Failure),
+        Outcome::Clean | Outcome::Findings | Outcome::Skipped => Conclusion::Success,
+    };
+    let title = page.sanitiser.redact(&render::verdict(report));
+    update(conclusion, &title, markdown::report(report, page, BODY_BYTES))
+}
+
+/// A draft, a paused pull request, or one over a spending cap.
+pub fn not_reviewed(why: &str, remedy: &str, gated: bool) -> CheckUpdate {
+    update(unless(gated, Conclusion::ActionRequired), &format!("Not reviewed: {why}"), remedy.to_owned())
+}
+
+/// No result reached the pull request. `summary` is safe Markdown.
+pub fn failed(title: &str, summary: String, gated: bool) -> CheckUpdate {
+    update(unless(gated, Conclusion::Failure), title, summary)
+}
+
+pub fn cancelled(why: &str) -> CheckUpdate {
+    update(Conclusion::Cancelled, &format!("Not reviewed: {why}"), "This run posted nothing.".to_owned())
+}
+
+/// Neutral, unless there is a gate.
+fn unless(gated: bool, block: Conclusion) -> Conclusion {
+    if gated { block } else { Conclusion::Neutral }
+}
+
+fn update(conclusion: Conclusion, title: &str, summary: String) -> CheckUpdate {
+    CheckUpdate { conclusion, title: text::shorten(title, CHECK_TITLE_BYTES).into_owned(), summary }
+}

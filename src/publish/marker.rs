@@ -1,0 +1,63 @@
+//! The hidden last line by which rolecall knows its comments. Anyone can paste one, so it counts only with the author.
+
+use std::fmt;
+
+const OPENING: &str = "<!-- rolecall:";
+const CLOSING: &str = " -->";
+const VERSION: &str = "v1";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Marker<'a> {
+    /// The sticky comment. `state` is the encoded ledger, or empty where a store keeps that.
+    Review { state: &'a str },
+    /// A finding's thread. `code` is a digest of the lines that it is about.
+    Finding { id: &'a str, code: &'a str },
+    /// The reply to one command.
+    Reply { to: &'a str },
+}
+
+impl<'a> Marker<'a> {
+    /// A body's marker, and the text above it. The last one is taken, as quoted code above it can look like another.
+    pub fn split(body: &'a str) -> Option<(&'a str, Self)> {
+        let (text, line) = body.rsplit_once(OPENING)?;
+        let mut words = line.split_once(CLOSING.trim_start()).map_or(line, |(inside, _)| inside).split_whitespace();
+        let (kind, _version) = (words.next()?, words.next());
+        let mut field = || words.next().unwrap_or_default();
+        let marker = match kind {
+            "review" => Self::Review { state: field() },
+            "finding" => Self::Finding { id: field(), code: field() },
+            "reply" => Self::Reply { to: field() },
+            _ => return None,
+        };
+        Some((text.trim_end(), marker))
+    }
+
+    pub fn under(self, text: &str) -> String {
+        format!("{}\n\n{self}", text.trim_end())
+    }
+}
+
+impl fmt::Display for Marker<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Review { state } => write!(formatter, "{OPENING}review {VERSION} {state}{CLOSING}"),
+            Self::Finding { id, code } => write!(formatter, "{OPENING}finding {VERSION} {id} {code}{CLOSING}"),
+            Self::Reply { to } => write!(formatter, "{OPENING}reply {VERSION} {to}{CLOSING}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marker_is_read_back_past_any_lookalike_above_it() {
+        let text = format!("```\n{}\n```", Marker::Review { state: "forged" });
+        let finding = Marker::Finding { id: "9f2c41aa", code: "00ff" };
+        for marker in [Marker::Review { state: "" }, Marker::Review { state: "e.N_" }, finding, Marker::Reply { to: "7" }] {
+            assert_eq!(Marker::split(&marker.under(&text)), Some((text.as_str(), marker)));
+            assert_eq!(Marker::split(&format!("{}\r\nA note.", marker.under(&text))), Some((text.as_str(), marker)));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What to write, as a function of the report and of what is already there.
+
+use std::collections::HashSet;
+
+use super::marker::Marker;
+use super::{OwnThread, Posted, sticky};
+use crate::diff::is_escaped;
+use crate::github::InlineComment;
+use crate::limits::github::{RESOLUTIONS_PER_RUN, THREADS_PER_REVIEW};
+use crate::render::{Page, markdown};
+use crate::report::{Closed, Finding, Report};
+use crate::text;
+
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    /// The sticky comment's body. An empty change earns no comment, unless there is one to bring up to date.
+    pub comment: Option<String>,
+    pub threads: Vec<InlineComment>,
+    /// GraphQL ids of threads to resolve.
+    pub resolve: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(report: &Report, page: &Page<'_>, state: &str, posted: &Posted) -> Self {
+        let worth_a_comment = !report.files.is_empty() || posted.sticky().is_some();
+        let threads = unthreaded(report, posted).filter_map(|finding| thread(finding, page));
+        Self {
+            comment: worth_a_comment.then(|| sticky::body(report, page, state)),
+            threads: threads.take(THREADS_PER_REVIEW).collect(),
+            resolve: settled(report, posted).take(RESOLUTIONS_PER_RUN).collect(),
+        }
+    }
+}
+
+/// The open findings that have no thread yet.
+///
+/// A thread whose id the report does not know dates from before the state was lost. It stands for one finding of the
+/// same severity on the same code.
+fn unthreaded<'a>(report: &'a Report, posted: &'a Posted) -> impl Iterator<Item = &'a Finding> {
+    let closed = report.fixed.iter().chain(&report.dismissed).map(|closed| &closed.finding);
+    let known: HashSet<&str> = report.findings.iter().chain(closed).map(|finding| finding.id.as_str()).collect();
+    let threaded: HashSet<&str> = posted.threads().map(|thread| thread.finding).collect();
+    let orphans = posted.threads().filter(|thread| !known.contains(thread.finding));
+    let mut orphans: Vec<&str> = orphans.map(|thread| thread.code).collect();
+    report.findings.iter().filter(move |finding| {
+        if threaded.contains(finding.id.as_str()) {
+            return false;
+        }
+        let code = code(finding);
+        orphans.iter().position(|orphan| *orphan == code).map(|at| orphans.swap_remove(at)).is_none()
+    })
+}
+
+fn thread(finding: &Finding, page: &Page<'_>) -> Option<InlineComment> {
+    let anchor = finding.thread_anchor().filter(|_| !is_escaped(&finding.path))?;
+    Some(InlineComment {
+        path: finding.path.clone(),
+        side: finding.side,
+        start_line: anchor.start_line,
+        end_line: anchor.end_line,
+        body: Marker::Finding { id: &finding.id, code: &code(finding) }.under(&markdown::finding(finding, page)),
+    })
+}
+
+fn code(finding: &Finding) -> String {
+    let parts = [finding.severity.name(), &finding.path].into_iter().chain(finding.quote.split_whitespace());
+    text::prefix(&text::digest(parts), 12).to_owned()
+}
+
+/// The threads of dismissed findings, and of fixed ones unless a person has replied and may want the last word.
+fn settled<'a>(report: &'a Report, posted: &'a Posted) -> impl Iterator<Item = String> {
+    let among = |closed: &[Closed], thread: &OwnThread<'_>| closed.iter().any(|one| one.finding.id == thread.finding);
+    let settled = posted.threads().filter(move |thread| {
+        among(&report.dismissed, thread) || (among(&report.fixed, thread) && thread.replies().next().is_none())
+    });
+    settled.filter_map(|thread| thread.state().filter(|state| !state.is_resolved).map(|state| state.id.clone()))
+}

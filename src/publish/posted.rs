@@ -1,0 +1,70 @@
+//! What is already on a pull request, and which of it is ours.
+
+use super::marker::Marker;
+use crate::github::{Comment, Thread};
+
+#[derive(Clone, Debug, Default)]
+pub struct Posted {
+    /// Whom rolecall posts as.
+    pub login: String,
+    pub conversation: Vec<Comment>,
+    pub inline: Vec<Comment>,
+    /// Empty where GraphQL was not asked, or would not say.
+    pub states: Vec<Thread>,
+}
+
+/// A thread that rolecall opened for a finding.
+pub struct OwnThread<'a> {
+    pub first: &'a Comment,
+    pub finding: &'a str,
+    pub code: &'a str,
+    posted: &'a Posted,
+}
+
+impl Posted {
+    fn own<'a>(&'a self, comments: &'a [Comment]) -> impl Iterator<Item = (&'a Comment, Marker<'a>)> {
+        let own = comments.iter().filter(|comment| comment.is_by(&self.login));
+        own.filter_map(|comment| Some((comment, Marker::split(comment.body())?.1)))
+    }
+
+    /// Oldest first. There is more than one only if two runs raced, and the oldest is the one that stays.
+    pub fn stickies(&self) -> impl Iterator<Item = &Comment> {
+        self.own(&self.conversation).filter(|(_, marker)| matches!(marker, Marker::Review { .. })).map(|(one, _)| one)
+    }
+
+    pub fn sticky(&self) -> Option<&Comment> {
+        self.stickies().next()
+    }
+
+    pub fn reply(&self, to: &str) -> Option<&Comment> {
+        let mut own = self.own(&self.conversation).chain(self.own(&self.inline));
+        own.find(|(_, marker)| *marker == Marker::Reply { to }).map(|(comment, _)| comment)
+    }
+
+    /// Oldest first.
+    pub fn threads(&self) -> impl Iterator<Item = OwnThread<'_>> {
+        self.own(&self.inline).filter_map(|(first, marker)| match marker {
+            Marker::Finding { id, code } if first.in_reply_to_id.is_none() => {
+                Some(OwnThread { first, finding: id, code, posted: self })
+            }
+            _ => None,
+        })
+    }
+}
+
+impl<'a> OwnThread<'a> {
+    pub fn state(&self) -> Option<&'a Thread> {
+        self.posted.states.iter().find(|thread| thread.first_comment() == Some(self.first.id))
+    }
+
+    /// The replies that people wrote, oldest first.
+    pub fn replies(&self) -> impl Iterator<Item = &'a Comment> {
+        let replies = self.posted.inline.iter().filter(|comment| comment.in_reply_to_id == Some(self.first.id));
+        replies.filter(|comment| !comment.user.as_ref().is_some_and(|user| user.is_bot()))
+    }
+
+    /// What it says, without the marker.
+    pub fn text(&self) -> &'a str {
+        Marker::split(self.first.body()).map_or("", |(text, _)| text)
+    }
+}

@@ -1,0 +1,100 @@
+//! Obeying a slash command from someone who may give it.
+
+use super::trigger::Said;
+use super::visit::{Visit, acknowledge};
+use super::{Handled, Order, PullError};
+use crate::command::{Command, HELP, Options, Who};
+use crate::contract::PathFilter;
+use crate::limits::github::{CAUSE_BYTES, REMARK_BYTES};
+use crate::render::markdown;
+use crate::review::Selection;
+use crate::text;
+
+impl Visit<'_> {
+    pub async fn obey(&mut self, said: &Said) -> Result<Handled, PullError> {
+        if let Some(word) = &said.invocation.if_persona {
+            let catalog = self.source().await?.catalog;
+            if catalog.find(word).is_err() {
+                return Ok(Handled::noting(format!("no persona is called {word}, so the command is another bot's")));
+            }
+            acknowledge(self.host, self.pull.repo(), said).await;
+        }
+        if said.thread.is_some() {
+            self.read_threads().await?;
+        }
+        match &said.invocation.command {
+            Command::Run(who, options) => self.run(who, options, said).await,
+            Command::Dismiss { id, reason } => self.dismiss(id.as_deref(), reason.as_deref(), said).await,
+            Command::Pause => {
+                let notice = "⏸️ **Reviews of new pushes are paused.** Comment `/rolecall resume` to start them again.";
+                self.announce(notice, |ledger| ledger.paused = true).await?;
+                Ok(Handled::noting("reviews of new pushes are paused"))
+            }
+            Command::Resume => {
+                if self.ledger.paused {
+                    self.announce("▶️ **Reviews are on again.**", |ledger| ledger.paused = false).await?;
+                    self.read_conversation().await?;
+                }
+                self.review_unasked().await
+            }
+            Command::Roles => {
+                let source = self.source().await?;
+                let personas: Vec<_> = source.catalog.personas().map(AsRef::as_ref).collect();
+                self.reply("roles", &markdown::roles(&personas, &self.setting(&source).page())).await?;
+                Ok(Handled::noting("the personas were listed"))
+            }
+            Command::Help { problem } => self.help(problem.as_deref()).await,
+        }
+    }
+
+    async fn help(&self, problem: Option<&str>) -> Result<Handled, PullError> {
+        let shown = problem.map(|problem| self.sanitiser().inline(&text::shorten(problem, CAUSE_BYTES)));
+        self.reply("help", &shown.map_or_else(|| HELP.to_owned(), |problem| format!("{problem}\n\n{HELP}"))).await?;
+        Ok(Handled::noting(problem.unwrap_or("the help was posted")))
+    }
+
+    async fn run(&mut self, who: &Who, options: &Options, said: &Said) -> Result<Handled, PullError> {
+        let mut focus = options.focus.clone();
+        let selection = match who.clone() {
+            Who::Usual => Selection::Usual,
+            Who::Named(name) => match self.source().await?.catalog.find(&name) {
+                Ok(_) => Selection::Named(vec![name]),
+                Err(error) => return self.help(Some(&error.to_string())).await,
+            },
+            Who::Routed(task) => Selection::Routed(task),
+            Who::Inline(role) => Selection::Inline(role),
+            Who::Question(question) => {
+                focus = self.place_of(said);
+                Selection::Question(question)
+            }
+        };
+        let paths = match PathFilter::new(&options.paths) {
+            _ if options.paths.is_empty() => PathFilter::default(),
+            Ok(paths) => paths,
+            Err(error) => return self.help(Some(&error.to_string())).await,
+        };
+        self.review(Order { focus, paths, full: options.full, discussion: options.discussion, ..Order::of(selection) }).await
+    }
+
+    /// What "this" means to someone who asks in a thread.
+    fn place_of(&self, said: &Said) -> Option<String> {
+        let first = self.posted.inline.iter().find(|comment| Some(comment.id) == said.thread)?;
+        let line = first.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        let finding = self.posted.threads().find(|thread| thread.first.id == first.id);
+        let finding = finding.map(|thread| format!(" It began with this finding:\n{}", text::shorten(thread.text(), REMARK_BYTES)));
+        Some(format!("The question was asked in a thread on {}{line}.{}", first.path.as_ref()?, finding.unwrap_or_default()))
+    }
+
+    async fn dismiss(&mut self, id: Option<&str>, reason: Option<&str>, said: &Said) -> Result<Handled, PullError> {
+        let in_thread = self.posted.threads().find(|thread| Some(thread.first.id) == said.thread);
+        let Some(id) = id.or(in_thread.map(|thread| thread.finding)).map(str::to_owned) else {
+            return self.help(Some("`dismiss` needs a finding's id: the eight characters in the comment's table.")).await;
+        };
+        if !self.ledger.dismiss(&id, &said.by, reason) {
+            let text = format!("No open finding has the id {}.", self.sanitiser().code(&id));
+            self.reply("dismiss", &text).await?;
+            return Ok(Handled::noting(format!("no open finding has the id {id}")));
+        }
+        self.review(Order::of(Selection::Nobody)).await
+    }
+}

@@ -1,0 +1,60 @@
+//! Why a pull request could not be handled.
+
+use std::time::Duration;
+
+use crate::catalog::CatalogError;
+use crate::git::GitError;
+use crate::github::GithubError;
+use crate::model::SetupError;
+use crate::report::Exit;
+use crate::review::ReviewError;
+use crate::store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PullError {
+    #[error(transparent)]
+    Github(#[from] GithubError),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Catalog(#[from] CatalogError),
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error(transparent)]
+    Review(#[from] ReviewError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// Only where there is a later attempt, which will do just what is missing.
+    #[error("the model was unavailable: {0}")]
+    ModelUnavailable(String),
+}
+
+impl PullError {
+    /// Whether a later attempt could go better.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Github(error) => error.is_transient(),
+            Self::Git(error) => matches!(error, GitError::Failed { .. } | GitError::TimedOut { .. } | GitError::Io(_)),
+            Self::Store(_) | Self::ModelUnavailable(_) => true,
+            Self::Review(error) => !error.is_usage(),
+            Self::Catalog(_) | Self::Setup(_) => false,
+        }
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Github(error) => error.retry_after(),
+            _ => None,
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::Github(error) if matches!(error.status(), Some(401 | 403 | 404)) => Exit::Usage,
+            Self::Github(GithubError::Setup(_)) | Self::Git(GitError::Missing) => Exit::Usage,
+            Self::Catalog(_) | Self::Setup(_) => Exit::Usage,
+            Self::Review(error) if error.is_usage() => Exit::Usage,
+            _ => Exit::Failed,
+        }
+    }
+}

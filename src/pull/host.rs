@@ -1,0 +1,72 @@
+//! What differs between the doors.
+
+use std::sync::Arc;
+
+use super::PullError;
+use crate::context::Evidence;
+use crate::git::Repository;
+use crate::github::Client;
+use crate::model::{Choice, Models};
+use crate::operator::Operator;
+use crate::review::Checkpoint;
+use crate::store::Lease;
+
+pub struct Host {
+    pub client: Client,
+    /// For resolving threads, where `client` has too narrow a token.
+    pub resolver: Option<Client>,
+    pub operator: Arc<Operator>,
+    pub models: ModelSource,
+    /// Where the commits are fetched to.
+    pub repository: Arc<Repository>,
+    /// Whom `client` posts as, if that is known without asking.
+    pub login: Option<String>,
+    /// The App's job. With one, the ledger is in the store and never in the comment, and spending is capped.
+    pub lease: Option<Lease>,
+    /// What an earlier attempt has paid for.
+    pub resume: Vec<Checkpoint>,
+    /// What other tools have found, beyond the annotations of failed checks.
+    pub evidence: Vec<Evidence>,
+    /// The URL of the whole report, for a comment that has to be cut.
+    pub rest_at: Option<String>,
+}
+
+pub enum ModelSource {
+    Ready(Models),
+    /// Chosen once there is work for one, so that a skip or a refusal needs no key and downloads nothing.
+    OnDemand { name: Option<String>, interactive: bool },
+}
+
+impl Host {
+    pub fn new(client: Client, operator: Arc<Operator>, models: ModelSource, repository: Arc<Repository>) -> Self {
+        Self {
+            client,
+            resolver: None,
+            operator,
+            models,
+            repository,
+            login: None,
+            lease: None,
+            resume: Vec::new(),
+            evidence: Vec::new(),
+            rest_at: None,
+        }
+    }
+
+    /// With `dry_run`, they can be named and not called.
+    pub async fn models(&self, dry_run: bool) -> Result<Models, PullError> {
+        match &self.models {
+            ModelSource::Ready(models) => Ok(models.clone()),
+            ModelSource::OnDemand { name, interactive } => {
+                let cache_dir = self.operator.cache_dir.clone();
+                let choice = Choice { name: name.clone(), interactive: *interactive, dry_run, cache_dir };
+                Ok(Models::choose(&self.operator.config.models, choice).await?)
+            }
+        }
+    }
+
+    /// Whether a failure that may pass is left for a later attempt, with the check still running.
+    pub(super) fn will_retry(&self) -> bool {
+        self.lease.as_ref().is_some_and(|lease| !lease.is_last_attempt())
+    }
+}

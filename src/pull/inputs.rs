@@ -1,0 +1,138 @@
+//! What a review is given: the commits, the trusted personas, other tools' evidence and the discussion.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use futures::try_join;
+
+use super::visit::Visit;
+use super::{Host, PullError};
+use crate::catalog::{self, Catalog};
+use crate::context::Evidence;
+use crate::contract::{PathFilter, TaskKind};
+use crate::diff::ObjectId;
+use crate::git::Remote;
+use crate::github::{Comment, CommentKind, GithubError, PullRequest};
+use crate::limits::github::{DISCUSSION_BYTES, EVIDENCE_CHECKS, REMARK_BYTES};
+use crate::publish::{Posted, check};
+use crate::review::{Request, Selection, Subject};
+use crate::{mcp, text};
+
+/// Who is to look at a pull request, and at what.
+#[derive(Clone)]
+pub struct Order {
+    pub selection: Selection,
+    pub task: Option<TaskKind>,
+    pub focus: Option<String>,
+    pub paths: PathFilter,
+    pub full: bool,
+    pub discussion: bool,
+}
+
+impl Order {
+    pub fn of(selection: Selection) -> Self {
+        Self { selection, task: None, focus: None, paths: PathFilter::default(), full: false, discussion: false }
+    }
+}
+
+#[derive(Clone)]
+pub struct Source {
+    /// From the default branch, whatever the pull request's base is, so that no branch can bring its own reviewer.
+    pub catalog: Arc<Catalog>,
+    merge_base: ObjectId,
+}
+
+impl Source {
+    pub async fn fetch(host: &Host, pull: &PullRequest) -> Result<Self, PullError> {
+        let merge_base = host.client.merge_base(pull).await?;
+        let url = format!("{}.git", host.client.hosts().repository_url(pull.repo()));
+        let remote = Remote { url, token: host.client.token().await? };
+        let commits = [merge_base.clone(), pull.head.sha.clone()];
+        let trusted = host.repository.fetch(&remote, &pull.base.repo.default_branch, &commits).await?;
+        let tree = host.repository.snapshot(&trusted).await?;
+        Ok(Self { catalog: Arc::new(Catalog::load(catalog::Source::Tree(tree), &host.operator).await?), merge_base })
+    }
+}
+
+/// What was handed in, and the annotations of the head's failed checks. A review does as well without the latter.
+pub async fn evidence(host: &Host, pull: &PullRequest) -> Vec<Evidence> {
+    let mut runs = host.client.check_runs(pull.repo(), &pull.head.sha).await.unwrap_or_default();
+    // Only the newest run of each name counts: the one before it may have failed by chance.
+    runs.sort_by(|a, b| a.name.cmp(&b.name).then(b.id.cmp(&a.id)));
+    runs.dedup_by(|older, newest| older.name == newest.name);
+    runs.retain(|run| run.name != check::NAME && run.failed_with_annotations());
+    runs.truncate(EVIDENCE_CHECKS);
+    let annotations = join_all(runs.iter().map(|run| host.client.annotations(pull.repo(), run.id))).await;
+    let found = runs.iter().zip(annotations).flat_map(|(run, annotations)| {
+        annotations.unwrap_or_default().into_iter().filter_map(|annotation| {
+            let (line, message) = (annotation.start_line?, annotation.message?);
+            Some(Evidence { source: run.name.clone(), path: annotation.path, line, message })
+        })
+    });
+    host.evidence.iter().cloned().chain(found).collect()
+}
+
+/// The inline comments, and with `states` whether each thread is resolved. Only the comments are essential.
+pub async fn threads(host: &Host, pull: &PullRequest, states: bool) -> Result<Posted, GithubError> {
+    if pull.review_comments == Some(0) {
+        return Ok(Posted::default());
+    }
+    let states = async { Ok(if states { host.client.threads(pull).await.unwrap_or_default() } else { Vec::new() }) };
+    let (inline, states) = try_join!(host.client.comments(pull.repo(), pull.number, CommentKind::Inline), states)?;
+    Ok(Posted { inline, states, ..Posted::default() })
+}
+
+impl Visit<'_> {
+    pub async fn read_threads(&mut self) -> Result<(), PullError> {
+        self.posted.inline = threads(self.host, &self.pull, false).await?.inline;
+        Ok(())
+    }
+
+    pub fn request(&self, order: &Order, source: &Source, evidence: &[Evidence]) -> Request {
+        let (host, pull) = (self.host, &self.pull);
+        let subject = Subject {
+            title: pull.title.clone(),
+            description: pull.body.clone().unwrap_or_default(),
+            discussion: discussion(&self.posted),
+            share_discussion: order.discussion,
+            paths: order.paths.clone(),
+            evidence: evidence.to_vec(),
+            ..Subject::new(host.repository.clone(), source.merge_base.clone(), pull.head.sha.clone())
+        };
+        Request {
+            selection: order.selection.clone(),
+            task: order.task,
+            focus: order.focus.clone(),
+            full: order.full,
+            mcp: mcp::granted(&host.operator.config.mcp, Some(&pull.repo().to_string()), pull.is_fork()),
+            resume: host.resume.clone(),
+            ..Request::new(source.catalog.clone(), subject)
+        }
+    }
+}
+
+/// What people have said, oldest first, with the findings that they were replying to.
+fn discussion(posted: &Posted) -> Option<String> {
+    let by_people = posted.conversation.iter().chain(&posted.inline).filter(|comment| {
+        !comment.user.as_ref().is_some_and(|user| user.is_bot()) && posted.sticky().is_none_or(|one| one.id != comment.id)
+    });
+    let mut remarks: Vec<(&Comment, &str)> = by_people.map(|comment| (comment, comment.body())).collect();
+    let answered = posted.threads().filter(|thread| thread.replies().next().is_some());
+    remarks.extend(answered.map(|thread| (thread.first, thread.text())));
+    remarks.sort_by_key(|(comment, _)| (&comment.created_at, comment.id));
+    remarks.dedup_by_key(|(comment, _)| comment.id);
+
+    let mut room = DISCUSSION_BYTES;
+    let newest = remarks.into_iter().rev().map(|(comment, body)| remark(comment, body)).map_while(|remark| {
+        room = room.checked_sub(remark.len())?;
+        Some(remark)
+    });
+    let newest: Vec<String> = newest.collect();
+    (!newest.is_empty()).then(|| newest.into_iter().rev().collect())
+}
+
+fn remark(comment: &Comment, body: &str) -> String {
+    let author = comment.user.as_ref().map_or("a deleted account", |user| &user.login);
+    let place = comment.path.as_ref().map(|path| format!(" on {path}")).unwrap_or_default();
+    format!("{author}{place}:\n{}\n\n", text::shorten(body.trim(), REMARK_BYTES))
+}

@@ -1,0 +1,282 @@
+//! A review: read, run the personas, look at the head again, publish, conclude.
+
+use futures::{join, try_join};
+use tokio::sync::mpsc::unbounded_channel;
+
+use super::check::{self, Check};
+use super::inputs::{self, Source};
+use super::visit::Visit;
+use super::{Handled, Order, PullError, Review, Setting};
+use crate::command;
+use crate::context::Evidence;
+use crate::contract::Budget;
+use crate::github::{CommentKind, GithubError};
+use crate::ledger::{Dismissed, Ledger};
+use crate::limits::github::MERGES;
+use crate::model::Models;
+use crate::publish::{self, Plan};
+use crate::render::{self, markdown};
+use crate::report::Usage;
+use crate::review::{self, Checkpoint, Control, Event, Request, Reviewed, Selection};
+use crate::store::Grant;
+
+/// Why a head is not reviewed yet, and what would change that.
+struct Hold {
+    why: String,
+    remedy: &'static str,
+}
+
+/// What stays the same when a result has to be built again on another run's.
+struct Work {
+    order: Order,
+    source: Source,
+    evidence: Vec<Evidence>,
+    models: Models,
+    cap: Budget,
+    /// Work that is paid for, and what it cost.
+    paid: Vec<Checkpoint>,
+    spent: Usage,
+}
+
+enum Publication {
+    Done,
+    HeadMoved,
+    /// Another run published in the meantime, and the visit now holds its ledger.
+    Overtaken,
+}
+
+impl Visit<'_> {
+    /// The usual review, unless the pull request is closed, paused or a draft.
+    pub async fn review_unasked(&mut self) -> Result<Handled, PullError> {
+        if !self.pull.is_open() {
+            return self.stop("the pull request is closed").await;
+        }
+        if self.ledger.paused || self.pull.draft {
+            let drafts = self.source().await?.catalog.settings.drafts;
+            if self.ledger.paused {
+                let remedy = "Comment `/rolecall resume`, or `/rolecall review` to review just this commit.";
+                return self.hold(Hold { why: "reviews are paused".into(), remedy }).await;
+            }
+            if !drafts {
+                let remedy = "It is reviewed when it is marked ready. Comment `/rolecall review` to review it now.";
+                return self.hold(Hold { why: "this is a draft".into(), remedy }).await;
+            }
+        }
+        self.review(Order::of(Selection::Usual)).await
+    }
+
+    pub async fn review(&mut self, order: Order) -> Result<Handled, PullError> {
+        let is_question = matches!(order.selection, Selection::Question(_));
+        if is_question && self.posted.reply(&self.reply_key("answer")).is_some() {
+            return Ok(Handled::noting("the question has been answered"));
+        }
+        let (source, evidence) = self.prepare(!is_question).await?;
+        let is_free = matches!(order.selection, Selection::Nobody);
+        let cap = match self.host.lease.as_ref().filter(|_| !is_free) {
+            None => Budget::default(),
+            Some(lease) => match lease.reserve(self.pull.is_fork(), source.catalog.settings.budget).await? {
+                Grant::Within(cap) => cap,
+                Grant::OverCap(why) => return self.over_cap(why, is_question).await,
+            },
+        };
+        let models = self.host.models(is_free).await?;
+        self.secrets.extend(models.secrets());
+        self.warnings.extend_from_slice(models.notes());
+        let (paid, spent) = (self.host.resume.clone(), Usage::default());
+        let work = Work { order, source, evidence, models, cap, paid, spent };
+        if is_question { self.answer(work).await } else { self.review_and_publish(work).await }
+    }
+
+    /// Starts the check and reads all that a review needs, side by side.
+    async fn prepare(&mut self, with_check: bool) -> Result<(Source, Vec<Evidence>), PullError> {
+        let (host, pull, known) = (self.host, &self.pull, self.source.clone());
+        let starts_check = with_check && !matches!(self.check, Check::Running(_) | Check::Forbidden(_));
+        let (started, source, evidence, threads) = join!(
+            async { if starts_check { check::start(host, pull).await.map(Some) } else { Ok(None) } },
+            async { if let Some(source) = known { Ok(source) } else { Source::fetch(host, pull).await } },
+            inputs::evidence(host, pull),
+            inputs::threads(host, pull, with_check && self.ledger.head.is_some()),
+        );
+        // Whatever else has failed, these two decide how that failure is shown.
+        match &started {
+            Ok(Some(check)) => self.check = check.clone(),
+            Ok(None) => {}
+            Err(_) => self.check = Check::Wanted,
+        }
+        self.source = source.as_ref().ok().cloned();
+        let (source, threads) = (started.and(source)?, threads?);
+        (self.posted.inline, self.posted.states) = (threads.inline, threads.states);
+        self.dismiss_resolved().await;
+        Ok((source, evidence))
+    }
+
+    /// A pull request's author can resolve a thread with no write permission, and that must not open the gate.
+    async fn dismiss_resolved(&mut self) {
+        let mut resolved = Vec::new();
+        for thread in self.posted.threads().filter(|thread| self.ledger.is_open(thread.finding)) {
+            let resolver = thread.state().filter(|state| state.is_resolved).and_then(|state| state.resolved_by.as_ref());
+            if let Some(user) = resolver.filter(|user| !user.is_bot() && user.login != self.posted.login) {
+                let said = thread.replies().filter(|reply| reply.is_by(&user.login)).map(|reply| reply.body().trim());
+                let reason = said.filter(|body| command::find(body).is_none()).last();
+                resolved.push((user.login.clone(), thread.finding.to_owned(), reason.map(str::to_owned)));
+            }
+        }
+        resolved.sort();
+        for by_one in resolved.chunk_by(|a, b| a.0 == b.0) {
+            if self.host.client.can_write(self.pull.repo(), &by_one[0].0).await.unwrap_or(false) {
+                for (by, id, reason) in by_one {
+                    self.ledger.dismiss(id, by, reason.as_deref());
+                }
+            }
+        }
+    }
+
+    async fn over_cap(&mut self, why: String, is_question: bool) -> Result<Handled, PullError> {
+        if self.said.is_some() {
+            self.reply("cap", &format!("Not now: {}", self.sanitiser().inline(&why))).await?;
+        }
+        if is_question {
+            return Ok(Handled::noting(why));
+        }
+        self.hold(Hold { why, remedy: "Comment `/rolecall review` once the cap has lifted." }).await
+    }
+
+    async fn hold(&mut self, hold: Hold) -> Result<Handled, PullError> {
+        if self.ledger.head.as_ref() == Some(&self.pull.head.sha) {
+            // This very commit has been reviewed, and the check goes on saying how.
+            return Box::pin(self.review(Order::of(Selection::Nobody))).await;
+        }
+        self.conclude(&publish::check::not_reviewed(&hold.why, hold.remedy, self.is_gated())).await?;
+        Ok(Handled::noting(hold.why))
+    }
+
+    async fn stop(&mut self, why: &str) -> Result<Handled, PullError> {
+        self.cancel_check(why).await?;
+        Ok(Handled::noting(why))
+    }
+
+    async fn answer(&mut self, mut work: Work) -> Result<Handled, PullError> {
+        let reviewed = self.run_personas(&mut work, None).await;
+        if self.control.cancel.is_cancelled() {
+            return Ok(Handled::noting("the run was cancelled"));
+        }
+        let (reviewed, setting) = (self.unless_retrying(reviewed?).await?, self.setting(&work.source));
+        let replied = self.reply("answer", &markdown::answer(&reviewed.report, &setting.page())).await;
+        let unpublished = self.final_error(replied)?;
+        Ok(handled(reviewed, setting, unpublished))
+    }
+
+    async fn review_and_publish(&mut self, mut work: Work) -> Result<Handled, PullError> {
+        let setting = self.setting(&work.source);
+        let mut merges = 0;
+        let (reviewed, unpublished) = loop {
+            let reviewed = self.run_personas(&mut work, Some(self.ledger.clone())).await;
+            if self.control.cancel.is_cancelled() {
+                return self.stop("the run was cancelled").await;
+            }
+            let reviewed = self.unless_retrying(reviewed?).await?;
+            let dismissed = self.ledger.dismissed.clone();
+            match self.publish(&reviewed, &setting, merges < MERGES).await {
+                Ok(Publication::Done) => break (reviewed, None),
+                Ok(Publication::HeadMoved) => return self.stop("the pull request changed while it was read").await,
+                Ok(Publication::Overtaken) => merges += 1,
+                Err(error) => break (reviewed, self.final_error(Err(error))?),
+            }
+            for Dismissed { tracked, by, reason } in dismissed {
+                self.ledger.dismiss(&tracked.finding.id, &by, reason.as_deref());
+            }
+        };
+        let mut update = publish::check::of_report(&reviewed.report, &setting.page());
+        if unpublished.is_some() {
+            update = publish::check::failed("Review failed: it could not be posted", update.summary, self.is_gated());
+        }
+        let mut concluded = self.conclude(&update).await;
+        if merges > 0 && concluded.is_ok() {
+            // GitHub goes by the run that started last, which may be that of the run that overtook this one.
+            concluded = self.conclude(&update).await;
+        }
+        let unpublished = unpublished.or(self.final_error(concluded)?);
+        Ok(handled(reviewed, setting, unpublished))
+    }
+
+    /// Runs the engine, and keeps what it has paid for.
+    async fn run_personas(&self, work: &mut Work, ledger: Option<Ledger>) -> Result<Reviewed, PullError> {
+        let request = self.request(&work.order, &work.source, &work.evidence);
+        let request = Request { ledger, budget_cap: work.cap, resume: work.paid.clone(), ..request };
+        let (sender, mut events) = unbounded_channel();
+        let control = Control { cancel: self.control.cancel.clone(), events: Some(sender) };
+        let (reviewed, ()) = join!(review::run(request, &work.models, control), async {
+            while let Some(event) = events.recv().await {
+                if let Event::Checkpoint(checkpoint) = &event {
+                    work.paid.push(checkpoint.clone());
+                }
+                if let Some(listener) = &self.control.events {
+                    let _ = listener.send(event);
+                }
+            }
+        });
+        let mut reviewed = reviewed?;
+        work.spent += reviewed.report.usage;
+        reviewed.report.usage = work.spent;
+        reviewed.report.notes.extend(self.doubt.clone());
+        if reviewed.ledger.paused {
+            reviewed.report.notes.push("Reviews of new pushes are paused until `/rolecall resume`.".to_owned());
+        }
+        Ok(reviewed)
+    }
+
+    /// Hands an unfinished review to the next attempt, if there is one and it could do better.
+    async fn unless_retrying(&self, reviewed: Reviewed) -> Result<Reviewed, PullError> {
+        if reviewed.retryable && self.host.will_retry() {
+            return Err(PullError::ModelUnavailable(reviewed.report.reason.unwrap_or_default()));
+        }
+        Ok(reviewed)
+    }
+
+    /// A failure to post that nothing will mend does not discard the review, which the door can still show.
+    fn final_error(&self, result: Result<(), PullError>) -> Result<Option<GithubError>, PullError> {
+        match result {
+            Err(PullError::Github(error)) if !(error.is_transient() && self.host.will_retry()) => Ok(Some(error)),
+            result => result.map(|()| None),
+        }
+    }
+
+    async fn publish(&mut self, reviewed: &Reviewed, setting: &Setting, may_merge: bool) -> Result<Publication, PullError> {
+        let (client, repo, number) = (&self.host.client, self.pull.repo(), self.pull.number);
+        let (now, conversation, inline) = try_join!(
+            client.pull_request(repo, number),
+            client.comments(repo, number, CommentKind::Conversation),
+            client.comments(repo, number, CommentKind::Inline),
+        )?;
+        if !self.pull.has_same_change(&now) {
+            return Ok(Publication::HeadMoved);
+        }
+        self.posted.inline = inline;
+        if self.take_conversation(conversation) && may_merge {
+            return Ok(Publication::Overtaken);
+        }
+        let state = self.remember(&reviewed.ledger).await?;
+        let plan = Plan::new(&reviewed.report, &setting.page(), &state, &self.posted);
+        let applied = self.publisher().apply(&plan).await?;
+        self.warnings.extend(applied.warnings);
+        let Some(author) = applied.lost_to.filter(|_| may_merge) else { return Ok(Publication::Done) };
+        (self.posted.login, self.posted.conversation) = (author, Vec::new());
+        self.read_conversation().await?;
+        Ok(Publication::Overtaken)
+    }
+
+    pub fn setting(&self, source: &Source) -> Setting {
+        let settings = source.catalog.settings.clone();
+        let repository_url = self.host.client.hosts().repository_url(self.pull.repo());
+        let on_branch = |branch| format!("{repository_url}/blob/{branch}/pr-{}/report.md", self.pull.number);
+        let rest_at = self.host.rest_at.clone().or_else(|| settings.reports.branch.as_ref().map(on_branch));
+        Setting { settings, sanitiser: self.sanitiser(), repository_url, rest_at }
+    }
+}
+
+fn handled(reviewed: Reviewed, setting: Setting, unpublished: Option<GithubError>) -> Handled {
+    let Reviewed { report, artifacts, .. } = reviewed;
+    let files = render::files(&report, &artifacts, &setting.page());
+    let note = render::verdict(&report);
+    Handled { note, review: Some(Review { report, files, setting, unpublished }), warnings: Vec::new() }
+}

@@ -1,0 +1,185 @@
+//! From a webhook or a workflow's event to what is asked of rolecall.
+//!
+//! An event is only a prompt to read the pull request as it is now. A command is the exception: it is frozen as it was
+//! written, so an edit after the fact changes nothing.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::command::{self, Invocation};
+use crate::github::{Comment, CommentKind, Repo, User};
+use crate::limits::github::EVENT_BYTES;
+use crate::publish::check;
+use crate::text;
+
+/// The App's queue stores this, so a field may be added only with a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trigger {
+    pub repo: Repo,
+    pub number: u64,
+    pub what: What,
+    /// GitHub keeps secrets from a workflow that this event starts: it is a fork's, or Dependabot's.
+    pub from_outside: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum What {
+    /// Opened, reopened, pushed to, marked ready, or given another base.
+    Change,
+    /// Someone pressed the check's "Re-run", which takes write permission.
+    Rerun,
+    Command(Said),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    pub by: String,
+    pub comment: u64,
+    /// The first comment of the review thread that it is in.
+    pub thread: Option<u64>,
+    pub invocation: Invocation,
+}
+
+impl Said {
+    pub(super) fn kind(&self) -> CommentKind {
+        if self.thread.is_some() { CommentKind::Inline } else { CommentKind::Conversation }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Ignored {
+    #[error("{0}")]
+    NotForUs(&'static str),
+    #[error("the event is not one that GitHub sends: {0}")]
+    Malformed(String),
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    #[serde(default)]
+    action: String,
+    repository: Option<Repository>,
+    sender: Option<User>,
+    pull_request: Option<Pull>,
+    issue: Option<Issue>,
+    comment: Option<Comment>,
+    changes: Option<Changes>,
+    check_run: Option<CheckRun>,
+    check_suite: Option<CheckSuite>,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct Repository {
+    full_name: Repo,
+}
+
+#[derive(Deserialize)]
+struct Pull {
+    number: u64,
+    head: Option<Head>,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    repo: Option<HeadRepository>,
+}
+
+/// A check suite's pull requests name their repositories without the owner.
+#[derive(Deserialize)]
+struct HeadRepository {
+    full_name: Option<Repo>,
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    base: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct CheckRun {
+    name: String,
+    external_id: Option<String>,
+    #[serde(default)]
+    pull_requests: Vec<Pull>,
+}
+
+#[derive(Deserialize)]
+struct CheckSuite {
+    #[serde(default)]
+    pull_requests: Vec<Pull>,
+}
+
+type Reader = fn(&Payload) -> Result<(u64, What), &'static str>;
+
+impl Trigger {
+    pub fn from_event(name: &str, payload: &[u8]) -> Result<Self, Ignored> {
+        let read: Reader = match name {
+            "pull_request" | "pull_request_target" => Payload::change,
+            "issue_comment" | "pull_request_review_comment" => Payload::command,
+            "check_run" | "check_suite" => Payload::rerun,
+            _ => return Err(Ignored::NotForUs("this kind of event starts no review")),
+        };
+        if payload.len() > EVENT_BYTES {
+            return Err(Ignored::Malformed(format!("it is larger than {EVENT_BYTES} bytes")));
+        }
+        let payload: Payload =
+            serde_json::from_str(&text::decode(payload)).map_err(|error| Ignored::Malformed(error.to_string()))?;
+        let (number, what) = read(&payload).map_err(Ignored::NotForUs)?;
+        let repo = payload.repository.as_ref().ok_or_else(|| Ignored::Malformed("it names no repository".into()))?;
+        let from_outside = name != "pull_request_target" && payload.is_from_outside(&repo.full_name);
+        Ok(Self { repo: repo.full_name.clone(), number, what, from_outside })
+    }
+
+    /// Nobody asked for this one in particular, so a newer one may take its place.
+    pub fn is_automatic(&self) -> bool {
+        self.what == What::Change
+    }
+}
+
+impl Payload {
+    fn change(&self) -> Result<(u64, What), &'static str> {
+        let retargeted = self.action == "edited" && self.changes.as_ref().is_some_and(|changes| changes.base.is_some());
+        let changed = matches!(self.action.as_str(), "opened" | "reopened" | "synchronize" | "ready_for_review");
+        let pull = self.pull_request.as_ref().filter(|_| changed || retargeted);
+        Ok((pull.ok_or("the event did not change what the pull request does")?.number, What::Change))
+    }
+
+    fn command(&self) -> Result<(u64, What), &'static str> {
+        let comment = self.comment.as_ref().filter(|_| self.action == "created").ok_or("only a new comment counts")?;
+        let (number, thread) = match (&self.issue, &self.pull_request) {
+            (Some(Issue { number, pull_request: Some(_) }), _) => (*number, None),
+            (None, Some(pull)) => (pull.number, Some(comment.in_reply_to_id.unwrap_or(comment.id))),
+            _ => return Err("the comment is not on a pull request"),
+        };
+        let author = comment.user.as_ref().filter(|user| !user.is_bot()).ok_or("the comment is not a person's")?;
+        let invocation = command::find(comment.body()).ok_or("the comment holds no command")?;
+        Ok((number, What::Command(Said { by: author.login.clone(), comment: comment.id, thread, invocation })))
+    }
+
+    /// A fork's check lists no pull request, which is why ours carries the number in its `external_id`.
+    fn rerun(&self) -> Result<(u64, What), &'static str> {
+        let number = match (&self.check_run, &self.check_suite) {
+            _ if self.action != "rerequested" => return Err("nobody asked for the check again"),
+            (Some(run), _) if run.name == check::NAME => {
+                let own = run.external_id.as_deref().and_then(super::check::pull_number);
+                own.or(run.pull_requests.first().map(|pull| pull.number))
+            }
+            (None, Some(suite)) => suite.pull_requests.first().map(|pull| pull.number),
+            _ => None,
+        };
+        Ok((number.ok_or("the check is not rolecall's on a pull request")?, What::Rerun))
+    }
+
+    fn is_from_outside(&self, repo: &Repo) -> bool {
+        let is_fork = |head: &Head| head.repo.as_ref().and_then(|fork| fork.full_name.as_ref()) != Some(repo);
+        self.pull_request.as_ref().and_then(|pull| pull.head.as_ref()).is_some_and(is_fork)
+            || self.sender.as_ref().is_some_and(|sender| sender.login == "dependabot[bot]")
+    }
+}
