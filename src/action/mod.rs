@@ -1,5 +1,110 @@
-//! The GitHub Action.
+//! The GitHub Action: one event from the runner's file, and the result in the runner's own channels.
 
-pub async fn run() -> anyhow::Result<crate::report::Exit> {
-    anyhow::bail!("this command is not built yet")
+mod evidence;
+mod results;
+mod runner;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use tokio_util::sync::CancellationToken;
+
+use self::runner::Level;
+use crate::git::Repository;
+use crate::github::{Client, Credentials, Hosts, reports_branch};
+use crate::limits::github::EVENT_BYTES;
+use crate::operator::{self, Operator};
+use crate::pull::{self, Handled, Host, Ignored, ModelSource, PullError, Trigger};
+use crate::report::Exit;
+use crate::review::Control;
+
+const NO_SECRETS: &str = "GitHub gives no secrets to a run for a fork or for Dependabot, so there is no model key. A \
+                          maintainer can comment `/review` in the pull request's conversation, which runs with them";
+
+pub async fn run() -> anyhow::Result<Exit> {
+    let cancel = CancellationToken::new();
+    tokio::spawn(cancel_when_stopped(cancel.clone()));
+    match handle_event(cancel.clone()).await {
+        Ok(handled) if cancel.is_cancelled() && handled.review.is_none() => {
+            results::failure(&handled.note)?;
+            Ok(Exit::Failed)
+        }
+        Ok(handled) => {
+            results::show(&handled)?;
+            Ok(handled.exit())
+        }
+        // Nothing goes up to be printed as it is: an error can quote the pull request, and the runner obeys the log.
+        Err(error) => {
+            let pull_error = error.downcast_ref::<PullError>();
+            results::failure(&pull_error.map_or_else(|| format!("{error:#}"), ToString::to_string))?;
+            Ok(pull_error.map_or(Exit::Usage, PullError::exit))
+        }
+    }
+}
+
+async fn handle_event(cancel: CancellationToken) -> anyhow::Result<Handled> {
+    let trigger = match Trigger::from_event(&required("GITHUB_EVENT_NAME")?, &read_event()?) {
+        Ok(trigger) => trigger,
+        Err(Ignored::NotForUs(reason)) => return Ok(Handled::noting(reason)),
+        Err(malformed) => return Err(malformed).context("cannot use the file at GITHUB_EVENT_PATH"),
+    };
+    let credentials = Credentials::from_env();
+    if matches!(credentials, Credentials::Anonymous) {
+        bail!("GITHUB_TOKEN is not set; give the step `${{{{ github.token }}}}`");
+    }
+    let hosts = Hosts::from_env()?;
+    let (client, operator) = (Client::new(&hosts, credentials)?, Arc::new(Operator::load()?));
+    let run_url = |id| format!("{}/actions/runs/{id}", hosts.repository_url(&trigger.repo));
+    let host = Host {
+        evidence: evidence::handed_in(),
+        rest_at: operator::var("GITHUB_RUN_ID").and_then(|id| id.parse::<u64>().ok()).map(run_url),
+        ..Host::new(client, operator, ModelSource::OnDemand, Repository::scratch().await?)
+    };
+    if trigger.from_outside && !host.models(true).await.is_ok_and(|models| !models.secrets().is_empty()) {
+        runner::annotate(Level::Notice, None, &format!("Skipped: {NO_SECRETS}."));
+        return Ok(Handled::noting(NO_SECRETS));
+    }
+    let mut handled = pull::handle(&trigger, &host, Control { cancel, events: None }).await?;
+    if let Some(review) = handled.review.as_ref().filter(|review| !review.is_answer)
+        && let Some(branch) = &review.setting.settings.reports.branch
+        && let Err(error) = reports_branch::commit(&host.client, &trigger.repo, branch, trigger.number, &review.files).await
+    {
+        handled.warnings.push(format!("The reports were not committed: {error}"));
+    }
+    Ok(handled)
+}
+
+fn required(name: &str) -> anyhow::Result<String> {
+    operator::var(name).with_context(|| format!("{name} is not set; outside GitHub Actions, use `rolecall review`"))
+}
+
+fn read_event() -> anyhow::Result<Vec<u8>> {
+    let path = required("GITHUB_EVENT_PATH")?;
+    read_past(Path::new(&path), EVENT_BYTES).with_context(|| format!("cannot read the event at {path}"))
+}
+
+/// At most one byte more than `limit`, which is enough for its reader to refuse it.
+fn read_past(path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The runner interrupts a cancelled job, then terminates it, and kills it ten seconds in: time to conclude the check.
+async fn cancel_when_stopped(cancel: CancellationToken) -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            interrupted = tokio::signal::ctrl_c() => interrupted?,
+            _ = terminate.recv() => {}
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await?;
+    cancel.cancel();
+    Ok(())
 }

@@ -1,1 +1,94 @@
 //! A pull request as the target of `rolecall review`.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, bail};
+use url::Url;
+
+use crate::git::Repository;
+use crate::github::{Client, Credentials, Hosts, Repo};
+use crate::model::Models;
+use crate::operator::Operator;
+use crate::pull::{self, Handled, Host, ModelSource, Order, PullError, Read};
+use crate::render::log_line;
+use crate::review::Control;
+
+pub struct Target {
+    hosts: Hosts,
+    repo: Repo,
+    number: u64,
+}
+
+impl Target {
+    /// Reads a pull request's URL or `OWNER/REPO#N`. Anything else is left for git.
+    pub fn parse(text: &str) -> anyhow::Result<Option<Self>> {
+        let Some(url) = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+            let short = text.split_once('#').and_then(|(repo, number)| repo.parse().ok().zip(number.parse().ok()));
+            return short.map(|(repo, number)| Ok(Self { hosts: Hosts::from_env()?, repo, number })).transpose();
+        };
+        let (repo, number) = match url.path().split('/').collect::<Vec<_>>()[..] {
+            ["", owner, name, "pull", number, ..] => format!("{owner}/{name}").parse().ok().zip(number.parse().ok()),
+            _ => None,
+        }
+        .context("a pull request's URL looks like https://github.com/OWNER/REPO/pull/N")?;
+        let hosts = Hosts::from_env()?;
+        if url.origin() != hosts.web.origin() {
+            bail!(
+                "the pull request is on {}, and the token is only sent to {}; if that host is yours, set \
+                 GITHUB_SERVER_URL to it",
+                url.origin().ascii_serialization(),
+                hosts.web_url(),
+            );
+        }
+        Ok(Some(Self { hosts, repo, number }))
+    }
+
+    /// Fetches what a review needs, and writes nothing to GitHub.
+    pub async fn read(&self, order: &Order, operator: Arc<Operator>, models: &Models) -> anyhow::Result<Read> {
+        let host = self.host(Credentials::from_env(), operator, models.clone()).await?;
+        pull::read(&self.repo, self.number, order, &host).await.map_err(|error| self.explain(&error))
+    }
+
+    pub async fn post(
+        &self,
+        order: Order,
+        operator: Arc<Operator>,
+        models: Models,
+        control: Control,
+    ) -> anyhow::Result<Handled> {
+        let credentials = Credentials::from_env();
+        if matches!(credentials, Credentials::Anonymous) {
+            bail!("--post needs a token that may write to pull requests; set GITHUB_TOKEN");
+        }
+        let host = self.host(credentials, operator, models).await?;
+        let handled = pull::post(&self.repo, self.number, order, &host, control).await;
+        let handled = handled.map_err(|error| self.explain(&error))?;
+        let mut stderr = anstream::stderr();
+        for warning in &handled.warnings {
+            let _ = writeln!(stderr, "warning: {}", log_line(warning));
+        }
+        let _ = match handled.review.as_ref().map(|review| &review.unpublished) {
+            Some(Some(error)) => writeln!(stderr, "error: the review was not posted: {}", log_line(&error.to_string())),
+            Some(None) => writeln!(stderr, "Posted to {}/pull/{}", self.hosts.repository_url(&self.repo), self.number),
+            None => writeln!(stderr, "Nothing was posted: {}", log_line(&handled.note)),
+        };
+        Ok(handled)
+    }
+
+    async fn host(&self, credentials: Credentials, operator: Arc<Operator>, models: Models) -> anyhow::Result<Host> {
+        let client = Client::new(&self.hosts, credentials)?;
+        Ok(Host::new(client, operator, ModelSource::Ready(models), Repository::scratch().await?))
+    }
+
+    /// GitHub answers 404 for a private repository that the token cannot see.
+    fn explain(&self, error: &PullError) -> anyhow::Error {
+        let hint = match error {
+            PullError::Github(error) if error.status() == Some(404) => {
+                format!(". Check that {}#{} exists, and that GITHUB_TOKEN may read it", self.repo, self.number)
+            }
+            _ => String::new(),
+        };
+        anyhow!("{}{hint}", error.to_string().lines().map(log_line).collect::<Vec<_>>().join("\n"))
+    }
+}

@@ -31,6 +31,15 @@ pub enum Credentials {
     Refreshing(Refresh),
 }
 
+impl Credentials {
+    /// `GITHUB_TOKEN`, or else the GitHub CLI's `GH_TOKEN`.
+    pub fn from_env() -> Self {
+        let tokens = ["GITHUB_TOKEN", "GH_TOKEN"].into_iter().filter_map(|name| std::env::var(name).ok());
+        let token = tokens.map(|token| token.trim().to_owned()).find(|token| !token.is_empty());
+        token.map_or(Self::Anonymous, |token| Self::Token(token.into()))
+    }
+}
+
 /// Cheap to clone; clones share their connections.
 #[derive(Clone)]
 pub struct Client {

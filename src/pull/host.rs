@@ -34,7 +34,7 @@ pub struct Host {
 pub enum ModelSource {
     Ready(Models),
     /// Chosen once there is work for one, so that a skip or a refusal needs no key and downloads nothing.
-    OnDemand { name: Option<String>, interactive: bool },
+    OnDemand,
 }
 
 impl Host {
@@ -57,9 +57,9 @@ impl Host {
     pub async fn models(&self, dry_run: bool) -> Result<Models, PullError> {
         match &self.models {
             ModelSource::Ready(models) => Ok(models.clone()),
-            ModelSource::OnDemand { name, interactive } => {
+            ModelSource::OnDemand => {
                 let cache_dir = self.operator.cache_dir.clone();
-                let choice = Choice { name: name.clone(), interactive: *interactive, dry_run, cache_dir };
+                let choice = Choice { name: None, interactive: false, dry_run, cache_dir };
                 Ok(Models::choose(&self.operator.config.models, choice).await?)
             }
         }

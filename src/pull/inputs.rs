@@ -33,6 +33,10 @@ impl Order {
     pub fn of(selection: Selection) -> Self {
         Self { selection, task: None, focus: None, paths: PathFilter::default(), full: false, discussion: false }
     }
+
+    pub(super) fn is_question(&self) -> bool {
+        matches!(self.selection, Selection::Question(_))
+    }
 }
 
 #[derive(Clone)]

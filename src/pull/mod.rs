@@ -15,7 +15,6 @@ pub use host::{Host, ModelSource};
 pub use inputs::Order;
 pub use trigger::{Ignored, Trigger};
 
-use self::inputs::Source;
 use self::trigger::What;
 use self::visit::Visit;
 use crate::config::Settings;
@@ -38,11 +37,19 @@ pub struct Handled {
 /// A review that ran, with what it takes to show it somewhere else.
 pub struct Review {
     pub report: Report,
+    /// It answers a question, and says nothing of whether the change is sound.
+    pub is_answer: bool,
     /// The reports area.
     pub files: Vec<(ReportPath, String)>,
     pub setting: Setting,
     /// Why it is not on the pull request, if it is not.
     pub unpublished: Option<GithubError>,
+}
+
+/// A pull request that is ready for the engine.
+pub struct Read {
+    pub request: Request,
+    pub setting: Setting,
 }
 
 /// What a report is rendered and judged by.
@@ -116,10 +123,9 @@ pub async fn post(repo: &Repo, number: u64, order: Order, host: &Host, control: 
     visit.leave(result).await
 }
 
-/// The request that `order` makes of a pull request, for a review that writes nothing to it and remembers nothing.
-pub async fn read(repo: &Repo, number: u64, order: &Order, host: &Host) -> Result<Request, PullError> {
+/// Reads a pull request for a review that writes nothing to it and remembers nothing.
+pub async fn read(repo: &Repo, number: u64, order: &Order, host: &Host) -> Result<Read, PullError> {
     let mut visit = Visit::open(repo, number, None, host, Control::default()).await?;
-    let (source, evidence) = futures::join!(Source::fetch(host, &visit.pull), inputs::evidence(host, &visit.pull));
-    visit.read_threads().await?;
-    Ok(visit.request(order, &source?, &evidence))
+    let (source, evidence) = visit.prepare(false).await?;
+    Ok(Read { request: visit.request(order, &source, &evidence), setting: visit.setting(&source) })
 }

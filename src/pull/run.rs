@@ -66,7 +66,7 @@ impl Visit<'_> {
     }
 
     pub async fn review(&mut self, order: Order) -> Result<Handled, PullError> {
-        let is_question = matches!(order.selection, Selection::Question(_));
+        let is_question = order.is_question();
         if is_question && self.posted.reply(&self.reply_key("answer")).is_some() {
             return Ok(Handled::noting("the question has been answered"));
         }
@@ -81,14 +81,13 @@ impl Visit<'_> {
         };
         let models = self.host.models(is_free).await?;
         self.secrets.extend(models.secrets());
-        self.warnings.extend_from_slice(models.notes());
         let (paid, spent) = (self.host.resume.clone(), Usage::default());
         let work = Work { order, source, evidence, models, cap, paid, spent };
         if is_question { self.answer(work).await } else { self.review_and_publish(work).await }
     }
 
     /// Starts the check and reads all that a review needs, side by side.
-    async fn prepare(&mut self, with_check: bool) -> Result<(Source, Vec<Evidence>), PullError> {
+    pub async fn prepare(&mut self, with_check: bool) -> Result<(Source, Vec<Evidence>), PullError> {
         let (host, pull, known) = (self.host, &self.pull, self.source.clone());
         let starts_check = with_check && !matches!(self.check, Check::Running(_) | Check::Forbidden(_));
         let (started, source, evidence, threads) = join!(
@@ -160,10 +159,10 @@ impl Visit<'_> {
         if self.control.cancel.is_cancelled() {
             return Ok(Handled::noting("the run was cancelled"));
         }
-        let (reviewed, setting) = (self.unless_retrying(reviewed?).await?, self.setting(&work.source));
+        let (reviewed, setting) = (self.unless_retrying(reviewed?)?, self.setting(&work.source));
         let replied = self.reply("answer", &markdown::answer(&reviewed.report, &setting.page())).await;
         let unpublished = self.final_error(replied)?;
-        Ok(handled(reviewed, setting, unpublished))
+        Ok(handled(&work.order, reviewed, setting, unpublished))
     }
 
     async fn review_and_publish(&mut self, mut work: Work) -> Result<Handled, PullError> {
@@ -174,7 +173,7 @@ impl Visit<'_> {
             if self.control.cancel.is_cancelled() {
                 return self.stop("the run was cancelled").await;
             }
-            let reviewed = self.unless_retrying(reviewed?).await?;
+            let reviewed = self.unless_retrying(reviewed?)?;
             let dismissed = self.ledger.dismissed.clone();
             match self.publish(&reviewed, &setting, merges < MERGES).await {
                 Ok(Publication::Done) => break (reviewed, None),
@@ -196,7 +195,7 @@ impl Visit<'_> {
             concluded = self.conclude(&update).await;
         }
         let unpublished = unpublished.or(self.final_error(concluded)?);
-        Ok(handled(reviewed, setting, unpublished))
+        Ok(handled(&work.order, reviewed, setting, unpublished))
     }
 
     /// Runs the engine, and keeps what it has paid for.
@@ -226,7 +225,7 @@ impl Visit<'_> {
     }
 
     /// Hands an unfinished review to the next attempt, if there is one and it could do better.
-    async fn unless_retrying(&self, reviewed: Reviewed) -> Result<Reviewed, PullError> {
+    fn unless_retrying(&self, reviewed: Reviewed) -> Result<Reviewed, PullError> {
         if reviewed.retryable && self.host.will_retry() {
             return Err(PullError::ModelUnavailable(reviewed.report.reason.unwrap_or_default()));
         }
@@ -274,9 +273,9 @@ impl Visit<'_> {
     }
 }
 
-fn handled(reviewed: Reviewed, setting: Setting, unpublished: Option<GithubError>) -> Handled {
+fn handled(order: &Order, reviewed: Reviewed, setting: Setting, unpublished: Option<GithubError>) -> Handled {
     let Reviewed { report, artifacts, .. } = reviewed;
     let files = render::files(&report, &artifacts, &setting.page());
     let note = render::verdict(&report);
-    Handled { note, review: Some(Review { report, files, setting, unpublished }), warnings: Vec::new() }
+    Handled { note, review: Some(Review { report, is_answer: order.is_question(), files, setting, unpublished }), warnings: Vec::new() }
 }

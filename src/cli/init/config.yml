@@ -1,0 +1,16 @@
+# For a pull request, rolecall reads this file from the default branch. `rolecall check` validates it.
+
+# Review a draft before it is marked ready.
+drafts: false
+
+# Fail the `rolecall` check at or above a severity: high, medium or low.
+# fail_on: high
+
+# Replace the choice of personas that run unasked. `rolecall roles` lists them all.
+# roles: [pr-summarizer, code-reviewer, qa, error-handling]
+
+# Files that no persona is shown.
+# ignore: ["docs/generated/**"]
+
+# For one whole review.
+# budget: {calls: 200, tokens: 2000000, seconds: 900, usd: 3}
