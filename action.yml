@@ -83,7 +83,7 @@ runs:
     - name: Restore an earlier build
       id: cache
       if: steps.download.outputs.build-key
-      uses: actions/cache/restore@CACHE_PIN
+      uses: actions/cache/restore@9255dc7a253b0ccc959486e2bca901246202afeb # v5.0.1
       with:
         path: ${{ steps.download.outputs.binary }}
         key: ${{ steps.download.outputs.build-key }}
@@ -96,7 +96,7 @@ runs:
     # Saved now and not after the job, which a finding may fail.
     - name: Keep the build
       if: steps.download.outputs.build-key && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@CACHE_PIN
+      uses: actions/cache/save@9255dc7a253b0ccc959486e2bca901246202afeb # v5.0.1
       with:
         path: ${{ steps.download.outputs.binary }}
         key: ${{ steps.download.outputs.build-key }}

@@ -57,7 +57,7 @@ impl Call<'_> {
     fn route(&self, tail: &[&str]) -> Reply {
         let method = self.request.method.as_str();
         let permission = match tail {
-            ["issues" | "pulls", ..] | ["commits", _, "pulls"] => "pull_requests",
+            ["issues" | "pulls", ..] => "pull_requests",
             ["check-runs", ..] | ["commits", _, "check-runs"] => "checks",
             [] | ["collaborators", ..] => "metadata",
             _ => "contents",
@@ -68,7 +68,6 @@ impl Call<'_> {
             ("GET", ["collaborators", login, "permission"]) => Ok(self.permission(login)),
             ("GET", ["compare", range]) => self.compare(range),
             ("GET", ["pulls", number]) => self.get_pull(number),
-            ("GET", ["pulls"]) => Ok(self.open_pulls()),
             ("GET", [kind @ ("issues" | "pulls"), number, "comments"]) => self.list_comments(kind, number),
             ("POST", ["issues", number, "comments"]) => self.add_comment(number, None),
             ("POST", ["pulls", number, "comments", thread, "replies"]) => self.add_comment(number, Some(thread)),
@@ -114,13 +113,6 @@ impl Call<'_> {
         let inline = |pull: &mut PullState| pull.comments.iter().filter(|comment| comment.place.is_some()).count();
         pull["review_comments"] = self.with_pull(number, inline)?.into();
         Ok(Response::json(200, pull))
-    }
-
-    fn open_pulls(&self) -> Response {
-        let mut state = self.hub.state();
-        let repository = state.repository(&self.repository);
-        let open = repository.pulls.values().rev().filter(|pull| !pull.closed);
-        self.page(open.map(|pull| pull_json(&self.repository, repository.id, pull)).collect(), |page| page)
     }
 
     fn permission(&self, login: &str) -> Response {

@@ -1,1 +1,15 @@
-//! pulls
+//! Pull requests through the Action and the command line, told as conversations with the GitHub stand-in.
+
+mod check;
+mod command_line;
+mod commands;
+mod faults;
+mod later_pushes;
+mod posting;
+mod reading;
+mod runner;
+mod scene;
+mod schemas;
+mod ten_pushes;
+#[cfg(unix)]
+mod workflows;

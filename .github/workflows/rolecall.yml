@@ -1,0 +1,41 @@
+name: Review
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, ready_for_review, edited]
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+
+permissions: {}
+
+jobs:
+  # Do not call this job `rolecall`. That is the name of the check to require, and a skipped job would pass for it.
+  review:
+    # A change, or a person's comment on a pull request in which a line starts with a slash.
+    if: >-
+      (github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base))
+      || (github.event.comment.user.type == 'User'
+      && (github.event.issue.pull_request || github.event.pull_request)
+      && (startsWith(github.event.comment.body, '/') || contains(github.event.comment.body, fromJSON('"\n/"'))))
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    # A push cancels the review of the push before it. Each comment has a group of its own, so it cancels nothing.
+    concurrency:
+      group: rolecall-${{ github.event.comment.id || format('pull-{0}', github.event.pull_request.number) }}
+      cancel-in-progress: true
+    permissions:
+      contents: read # `write` lets it resolve the threads of fixed findings, and keep a reports branch
+      pull-requests: write # the comment and the threads
+      checks: write # the `rolecall` check
+    steps:
+      # The reviewer is built from the default branch. Nothing of the pull request is checked out or run.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: ./
+        with:
+          api-key: ${{ secrets.ROLECALL_API_KEY }}
+          build: true

@@ -1,0 +1,113 @@
+//! The check run, with and without a gate.
+
+use super::scene::{GATED, LIB, Scene, model_finding, subtracts};
+use crate::support::{Answer, FakeModel};
+
+/// The exit code and the conclusion, first with no gate and then with `fail_on: high`.
+fn both_ways(model: fn() -> FakeModel, act: impl Fn(&Scene) -> crate::support::Output) -> [(i32, String); 2] {
+    [&[][..], &[GATED]].map(|trusted| {
+        let scene = Scene::with(trusted, model());
+        (act(&scene).code.unwrap(), scene.conclusion())
+    })
+}
+
+fn expect(open: (i32, &str), gated: (i32, &str)) -> [(i32, String); 2] {
+    [open, gated].map(|(code, conclusion)| (code, conclusion.to_owned()))
+}
+
+#[test]
+fn findings_fail_the_check_only_at_or_above_the_bar() {
+    assert_eq!(both_ways(|| model_finding([subtracts()]), Scene::opened), expect((0, "success"), (1, "failure")));
+    let medium = || {
+        let mut medium = subtracts();
+        medium["severity"] = "MEDIUM".into();
+        model_finding([medium])
+    };
+    assert_eq!(both_ways(medium, Scene::opened), expect((0, "success"), (0, "success")));
+}
+
+#[test]
+fn a_review_that_did_not_finish_is_never_a_pass() {
+    let down = || FakeModel::start(|_| Answer::error(401, "Bad key"));
+    assert_eq!(both_ways(down, Scene::opened), expect((4, "neutral"), (4, "failure")));
+    let half = || FakeModel::start(|call| if call.wants("findings") { Answer::error(400, "No") } else { call.submit() });
+    assert_eq!(both_ways(half, Scene::opened), expect((3, "neutral"), (3, "failure")));
+}
+
+#[test]
+fn a_draft_waits_and_blocks_a_gate() {
+    let as_draft = |scene: &Scene| {
+        scene.pull.edit(|pull| pull.draft = true);
+        let output = scene.opened();
+        assert_eq!(scene.pull.check().unwrap().title, "Not reviewed: this is a draft");
+        assert_eq!((scene.model_calls(), scene.pull.comments().len()), (0, 0));
+        output
+    };
+    assert_eq!(both_ways(FakeModel::clean, as_draft), expect((0, "neutral"), (0, "action_required")));
+}
+
+#[test]
+fn a_draft_is_reviewed_when_ready_when_asked_or_when_the_config_says_so() {
+    let scene = Scene::new();
+    scene.pull.edit(|pull| pull.draft = true);
+    scene.maintainer_says("/review").exits(0);
+    assert_eq!(scene.conclusion(), "success");
+    scene.on(&scene.pull.event("reopened")).exits(0);
+    assert_eq!(scene.conclusion(), "success", "the commit has been reviewed, draft or not");
+
+    let scene = Scene::new();
+    scene.on(&scene.pull.event("ready_for_review")).exits(0).says("1 finding");
+
+    let scene = Scene::with(&[(".agents/rolecall.yml", "drafts: true")], model_finding([subtracts()]));
+    scene.pull.edit(|pull| pull.draft = true);
+    scene.opened().exits(0).says("1 finding");
+}
+
+#[test]
+fn one_persona_cannot_turn_the_check_green() {
+    let alone = |scene: &Scene| scene.maintainer_says("/summarize");
+    assert_eq!(both_ways(FakeModel::clean, alone), expect((0, "neutral"), (0, "action_required")));
+
+    let scene = Scene::with(&[GATED], model_finding([subtracts()]));
+    scene.opened().exits(1);
+    scene.maintainer_says("/qa").exits(1);
+    assert_eq!(scene.conclusion(), "failure");
+}
+
+#[test]
+fn a_narrowed_review_cannot_turn_the_check_green() {
+    let scene = Scene::with(&[GATED], model_finding([subtracts()]));
+    scene.pull.push(&[("docs/guide.md", "A guide.\n")]);
+    scene.maintainer_says("/review --path docs/");
+
+    assert!(!scene.prompts().contains("a - b"));
+    assert_ne!(scene.conclusion(), "success");
+    scene.maintainer_says("/review --path nowhere/");
+    assert_ne!(scene.conclusion(), "success");
+}
+
+#[test]
+fn a_change_with_nothing_in_scope_passes() {
+    let scene = Scene::with(&[(".agents/rolecall.yml", "fail_on: low\nignore: [src/]")], FakeModel::clean());
+    scene.opened().exits(0);
+    assert_eq!((scene.conclusion().as_str(), scene.model_calls()), ("success", 0));
+    scene.comment_has("skipped");
+
+    let empty = Scene::of(&[(LIB, "same\n"), GATED], &[(LIB, "same\n")], FakeModel::clean());
+    empty.opened().exits(0);
+    assert_eq!((empty.conclusion().as_str(), empty.pull.comments().len()), ("success", 0));
+}
+
+#[test]
+fn a_broken_config_or_a_missing_model_fails_in_plain_sight() {
+    let scene = Scene::with(&[(".agents/rolecall.yml", "fail_onn: high")], FakeModel::clean());
+    scene.opened().exits(2).says("fail_onn");
+    assert_eq!(scene.conclusion(), "failure", "whether there is a gate is not known");
+    scene.comment_has("fail_onn");
+
+    let scene = Scene::new();
+    let runner = scene.runner(&scene.pull.event("opened")).env("ROLECALL_MODEL", "anthropic/any");
+    runner.env("ROLECALL_API_KEY", "").run().exits(2).says("API_KEY");
+    assert_eq!(scene.conclusion(), "neutral");
+    scene.comment_has("was not reviewed");
+}

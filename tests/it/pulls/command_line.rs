@@ -1,0 +1,66 @@
+//! `rolecall review PULL_REQUEST` and `rolecall init`.
+
+use super::scene::Scene;
+use crate::github::Access;
+use crate::support::{HttpServer, Project, Response};
+
+#[test]
+fn a_pull_request_is_reviewed_by_url_or_number_and_nothing_is_posted() {
+    let scene = Scene::new();
+    for target in [format!("{}/files?w=1#diff", scene.pull.url()), "acme/widgets#1".to_owned()] {
+        let report = scene.machine().rolecall.review([target.as_str()]).exits(0).json();
+        assert_eq!((&report["outcome"], &report["head"]), (&"findings".into(), &scene.pull.head().into()));
+    }
+    scene.machine().rolecall.review(["acme/widgets#1", "--fail-on", "high"]).exits(1);
+    assert_eq!(scene.writes(), [""; 0]);
+}
+
+#[test]
+fn a_dry_run_calls_no_model() {
+    let scene = Scene::new();
+    scene.machine().rolecall.run(["review", "acme/widgets#1", "--dry-run"]).exits(0).says("code-reviewer");
+    assert_eq!((scene.model_calls(), scene.writes().len()), (0, 0));
+}
+
+#[test]
+fn post_with_a_persons_token_keeps_one_comment_and_does_without_a_check() {
+    let scene = Scene::new().allowed(Access { login: "dana".into(), ..Access::workflow() });
+    for _ in 0..2 {
+        let output = scene.machine().rolecall.review(["acme/widgets#1", "--post"]).exits(0).says("no check run");
+        assert_eq!(output.json()["outcome"], "findings");
+    }
+    let authors: Vec<String> = scene.pull.comments_where(|_| true).into_iter().map(|comment| comment.author).collect();
+    assert_eq!(authors, ["dana", "dana"], "the comment and one thread");
+}
+
+#[test]
+fn a_post_that_is_refused_still_prints_the_review() {
+    let scene = Scene::new().allowed(Access::workflow().with("pull_requests", "read"));
+    let rolecall = scene.machine().rolecall;
+    rolecall.review(["acme/widgets#1", "--post"]).exits(4).says("pull-requests: write").says("It subtracts");
+    rolecall.without("GITHUB_TOKEN").review(["acme/widgets#1", "--post"]).exits(2).says("set GITHUB_TOKEN");
+}
+
+#[test]
+fn a_wrong_target_is_explained_and_the_token_goes_to_no_other_host() {
+    let (scene, elsewhere) = (Scene::new(), HttpServer::start(|_| Response::new(404, "")));
+    let review = |target: &str| scene.machine().rolecall.review([target]).exits(2);
+    review("acme/widgets#9").says("Check that acme/widgets#9 exists");
+    review(&format!("{}/acme/widgets/issues/1", scene.github.url())).says("OWNER/REPO/pull/N");
+    review(&format!("{}/acme/widgets/pull/1", elsewhere.url)).says("GITHUB_SERVER_URL");
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn init_writes_files_that_check_accepts_and_overwrites_nothing() {
+    let project = Project::with_change();
+    project.command().in_folder(project.root.join("src")).run(["init"]).exits(0).says("ROLECALL_API_KEY");
+    project.command().run(["check"]).exits(0).never_says("warning:");
+    project.command().run(["roles", "error-handling"]).exits(0).says(".agents/error-handling.md");
+    let workflow = project.read(".github/workflows/rolecall.yml");
+    assert!(workflow.contains(concat!("rolecall@v", env!("CARGO_PKG_VERSION"))));
+
+    project.write(".github/workflows/rolecall.yml", "mine");
+    project.command().run(["init"]).exits(0).never_says("Wrote");
+    assert_eq!(project.read(".github/workflows/rolecall.yml"), "mine");
+}

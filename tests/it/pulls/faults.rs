@@ -1,0 +1,197 @@
+//! GitHub fails, limits, or is raced.
+
+use serde_json::json;
+
+use super::scene::{GATED, LIB, Scene, model_finding, slow_model, source, subtracts};
+use crate::github::{Access, Fault, MAINTAINER};
+use crate::support::{Gate, HttpServer, Response, finding};
+
+#[test]
+fn a_502_on_any_write_leaves_one_of_each_whether_or_not_the_write_happened() {
+    for performed in [true, false] {
+        let scene = Scene::new();
+        for (method, path) in [("POST", "/comments$"), ("POST", "/reviews$"), ("POST", "/check-runs$"), ("PATCH", "/check-runs/")] {
+            let fault = Fault::new(method, path, 502);
+            scene.github.inject(if performed { fault.performed() } else { fault });
+        }
+        scene.opened().exits(0);
+
+        assert_eq!((scene.pull.bot_comments().len(), scene.pull.threads().len()), (1, 1));
+        assert_eq!((scene.pull.edit(|pull| pull.reviews.len()), scene.repository.checks().len()), (1, 1));
+        assert_eq!(scene.conclusion(), "success");
+    }
+}
+
+#[test]
+fn of_a_review_that_was_posted_in_part_only_the_rest_is_sent_again() {
+    let model = model_finding([subtracts(), finding("src/more.rs", "more();", "Too much.")]);
+    let scene = Scene::with(&[], model);
+    let event = scene.pull.push(&[("src/more.rs", "more();\n")]);
+    scene.github.hook(|hub, request| {
+        let mut review = request.json();
+        review["comments"].as_array_mut().filter(|comments| comments.len() == 2)?.pop();
+        hub.perform(&crate::support::Request { body: review.to_string().into(), ..request.clone() });
+        Some(Response::new(502, ""))
+    });
+
+    scene.on(&event).exits(0);
+    assert_eq!(scene.pull.threads().len(), 2);
+    assert!(!scene.writes().iter().any(|write| write.starts_with("DELETE")));
+}
+
+#[test]
+fn both_rate_limits_are_waited_out() {
+    let scene = Scene::new();
+    let limited = |status| Response::json(status, json!({"message": "API rate limit exceeded"}));
+    let primary = limited(403).header("x-ratelimit-remaining", 0).header("x-ratelimit-reset", 1);
+    scene.github.inject(Fault::answering("GET", "/pulls/1$", primary));
+    scene.github.inject(Fault::answering("POST", "/comments$", limited(429).header("retry-after", 0)).times(2));
+
+    scene.opened().exits(0);
+    scene.comment_has("It subtracts");
+}
+
+#[test]
+fn a_limit_that_lasts_too_long_fails_at_once_and_keeps_the_findings_in_the_summary() {
+    let scene = Scene::new();
+    scene.github.inject(Fault::answering("POST", "/comments$", Response::new(403, "").header("retry-after", u64::MAX)));
+    let runner = scene.runner(&scene.pull.event("opened"));
+
+    runner.run().exits(4).says("rate limit").says("3600 seconds");
+    assert!(runner.summary().contains("It subtracts"));
+    assert_eq!(scene.conclusion(), "neutral");
+}
+
+#[test]
+fn a_github_that_stays_down_is_tried_four_times_and_is_no_pass() {
+    let scene = Scene::with(&[GATED], model_finding([]));
+    scene.github.inject(Fault::new("GET", "/compare/", 503).times(1000));
+
+    scene.opened().exits(4).says("503");
+    assert_eq!(scene.github.requests().iter().filter(|request| request.path.contains("/compare/")).count(), 4);
+    assert_eq!(scene.conclusion(), "failure");
+    assert!(scene.sticky().body.starts_with("❌ **Review failed"));
+
+    scene.github.clear_faults();
+    scene.on(&scene.pull.rerun()).exits(0);
+    assert_eq!(scene.conclusion(), "success");
+    assert!(!scene.sticky().body.contains("Review failed"));
+}
+
+#[test]
+fn a_read_only_token_gets_annotations_the_summary_and_the_missing_permission() {
+    let scene = Scene::new().allowed(Access::workflow().with("pull_requests", "read").with("checks", "read"));
+    let runner = scene.runner(&scene.pull.event("opened"));
+
+    let output = runner.run().exits(4).says("`pull-requests: write`").says("`checks: write`");
+    output.says("::error title=rolecall,file=src/lib.rs,line=2,endLine=2::It subtracts");
+    assert!(runner.summary().contains("It subtracts"));
+    assert_eq!((&*runner.outputs()["outcome"], &*runner.outputs()["findings"]), ("failed", "1"));
+}
+
+#[test]
+fn a_token_that_is_wrong_or_missing_is_a_usage_error() {
+    let scene = Scene::new();
+    let event = scene.pull.event("opened");
+    scene.runner(&event).env("GITHUB_TOKEN", "ghs_wrong").run().exits(2).says("wrong or have expired");
+    scene.runner(&event).env("GITHUB_TOKEN", "two\nlines").run().exits(2).says("line break");
+    scene.runner(&event).env("GITHUB_TOKEN", "").run().exits(2).says("GITHUB_TOKEN is not set");
+    assert_eq!(scene.model_calls(), 0);
+}
+
+#[test]
+fn a_run_whose_head_has_moved_posts_nothing() {
+    let (model, gate) = slow_model();
+    let scene = Scene::with(&[], model);
+    let running = scene.runner(&scene.pull.event("opened")).rolecall.spawn(["action"]);
+    gate.wait_for(1);
+    scene.pull.push(&[(LIB, &source("b + a"))]);
+    gate.open();
+
+    running.wait().exits(0).says("changed while it was read");
+    assert!(scene.pull.comments_where(|_| true).is_empty());
+    assert_eq!(scene.repository.checks()[0].conclusion.as_deref(), Some("cancelled"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cancelled_job_concludes_its_check() {
+    let (model, gate) = slow_model();
+    let scene = Scene::with(&[], model);
+    let running = scene.runner(&scene.pull.event("opened")).rolecall.spawn(["action"]);
+    gate.wait_for(1);
+    running.signal("INT");
+
+    running.wait().exits(4);
+    assert_eq!(scene.conclusion(), "cancelled");
+    assert!(scene.pull.comments().is_empty());
+    gate.open();
+}
+
+#[test]
+fn two_runs_that_both_find_no_comment_leave_one_comment_and_one_thread() {
+    let scene = Scene::new();
+    let (gate, event) = (Gate::new(), scene.pull.event("opened"));
+    let held = gate.clone();
+    scene.github.hook(move |_, request| {
+        if request.method == "POST" && request.path.ends_with("/comments") {
+            held.hold();
+        }
+        None
+    });
+    let runs = [(); 2].map(|()| scene.runner(&event).rolecall.spawn(["action"]));
+    gate.wait_for(2);
+    gate.open();
+
+    for run in runs {
+        run.wait().exits(0);
+    }
+    assert_eq!((scene.pull.bot_comments().len(), scene.pull.threads().len()), (1, 1));
+    assert!(scene.repository.checks().iter().all(|run| run.conclusion.as_deref() == Some("success")));
+}
+
+#[test]
+fn a_pause_during_a_review_survives_it_and_nothing_is_paid_for_twice() {
+    let (model, gate) = slow_model();
+    let scene = Scene::with(&[], model);
+    let running = scene.runner(&scene.pull.event("opened")).rolecall.spawn(["action"]);
+    gate.wait_for(3);
+    scene.on(&scene.pull.say(MAINTAINER, "/rolecall pause")).exits(0);
+    gate.open();
+    running.wait().exits(0);
+
+    scene.comment_has("It subtracts");
+    scene.on(&scene.pull.push(&[("src/more.rs", "more();\n")])).exits(0).says("paused");
+    assert_eq!(scene.model_calls(), 3);
+}
+
+#[test]
+fn a_write_follows_a_renamed_repositorys_redirect() {
+    let scene = Scene::new();
+    let location = format!("{}/api/v3/repos/acme/widgets/issues/1/comments", scene.github.url());
+    scene.github.inject(Fault::answering("POST", "/comments$", Response::new(307, "").header("location", location)));
+    scene.opened().exits(0);
+    scene.comment_has("It subtracts");
+}
+
+#[test]
+fn the_token_follows_no_link_to_another_host() {
+    let (scene, elsewhere) = (Scene::new(), HttpServer::start(|_| Response::json(200, json!([]))));
+    let page = Response::json(200, json!([])).header("link", format!("<{}/page>; rel=\"next\"", elsewhere.url));
+    scene.github.inject(Fault::answering("GET", "/issues/1/comments$", page));
+
+    scene.opened().exits(4).says("another host");
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn a_listing_that_never_ends_and_an_answer_past_the_limit_are_refused() {
+    let scene = Scene::new();
+    let next = format!("<{}/api/v3/repos/acme/widgets/issues/1/comments>; rel=\"next\"", scene.github.url());
+    let page = Response::json(200, json!([])).header("link", next);
+    scene.github.inject(Fault::answering("GET", "/issues/1/comments$", page).times(100));
+    scene.opened().exits(4).says("longer than 10000 items");
+
+    scene.github.inject(Fault::answering("GET", "/pulls/1$", Response::new(200, vec![b' '; (64 << 20) + 1])));
+    scene.opened().exits(4).says("longer than 67108864 bytes");
+}

@@ -1,0 +1,93 @@
+//! What the Action takes from the runner and leaves on it.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::scene::{LIB, Scene, model_finding, subtracts};
+use crate::github::Access;
+use crate::support::finding;
+
+#[test]
+fn the_outputs_name_the_outcome_the_counts_and_the_reports() {
+    let scene = Scene::new();
+    let runner = scene.runner(&scene.pull.event("opened"));
+    runner.run().exits(0);
+
+    let outputs = runner.outputs();
+    assert_eq!(["outcome", "findings", "high", "medium", "low"].map(|name| &*outputs[name]), ["findings", "1", "1", "0", "0"]);
+    let read = |name: &str| fs::read_to_string(&outputs[name]).unwrap();
+    let json = |name| serde_json::from_str::<Value>(&read(name)).unwrap();
+    assert!(read("report").contains("It subtracts") && runner.summary().contains("It subtracts"));
+    assert_eq!(json("report-json")["head"], scene.pull.head());
+    assert_eq!(json("sarif")["runs"][0]["results"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn sarif_from_earlier_steps_is_evidence_and_a_bad_file_is_a_warning() {
+    let scene = Scene::new();
+    let runner = scene.runner(&scene.pull.event("opened")).env("ROLECALL_EVIDENCE", "lint\r\n missing.sarif \n");
+    let location = json!({"physicalLocation": {"artifactLocation": {"uri": LIB}, "region": {"startLine": 2}}});
+    let result = json!({"message": {"text": "suspicious arithmetic"}, "locations": [location]});
+    let log = json!({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}, "results": [result]}]});
+    let folder = runner.folder.join("workspace/lint");
+    fs::create_dir(&folder).unwrap();
+    fs::write(folder.join("good.SARIF"), format!("\u{feff}{log}")).unwrap();
+    fs::write(folder.join("bad.sarif"), "<xml>").unwrap();
+
+    runner.run().exits(0).says("bad.sarif is not used").says("missing.sarif is not used");
+    assert!(scene.prompts().contains("suspicious arithmetic"));
+}
+
+#[test]
+fn nothing_untrusted_forms_a_workflow_command() {
+    let hostile = "bad\n::add-mask::a\r  ::stop-commands::b ##[add-matcher]c %0A::warning::d";
+    let path = "a,b::c%0A.rs";
+    let scene = Scene::of(&[(LIB, "")], &[(path, "bad();\n")], model_finding([finding(path, "bad();", hostile)]));
+    let scene = scene.allowed(Access::workflow().with("pull_requests", "read"));
+    scene.pull.edit(|pull| pull.title = hostile.to_owned());
+    let refusal = crate::support::Response::json(403, json!({"message": hostile}));
+    scene.github.inject(crate::github::Fault::answering("POST", "/comments$", refusal));
+
+    let output = scene.opened().exits(4).never_says("##[").says("file=a%2Cb%3A%3Ac%250A.rs,line=1");
+    for line in [output.stdout, output.stderr].concat().split(['\r', '\n']).map(str::trim_start) {
+        let ours = ["::error title=rolecall", "::warning title=rolecall"].iter().any(|start| line.starts_with(start));
+        assert!(ours || !line.starts_with("::"), "{line}");
+    }
+}
+
+#[test]
+fn no_more_annotations_are_printed_than_the_runner_shows() {
+    let code: String = (0..12).map(|n| format!("bad_{n}();\n")).collect();
+    let findings = (0..12).map(|n| finding(LIB, &format!("bad_{n}();"), &format!("{n} {}", "long ".repeat(2000))));
+    let scene = Scene::of(&[(LIB, "")], &[(LIB, &code)], model_finding(findings));
+    let output = scene.allowed(Access::workflow().with("pull_requests", "read")).opened().exits(4);
+
+    assert_eq!(output.stdout.lines().filter(|line| line.contains(",file=")).count(), 10);
+    assert!(output.stdout.lines().all(|line| line.len() < 4096));
+}
+
+#[test]
+fn an_event_that_cannot_be_read_is_a_usage_error() {
+    let scene = Scene::new();
+    scene.machine().run().exits(2).says("GITHUB_EVENT_NAME is not set");
+
+    let runner = scene.runner(&scene.pull.event("opened"));
+    for (content, reason) in [("{".to_owned(), "EOF"), (" ".repeat((25 << 20) + 1), "larger than")] {
+        fs::write(runner.folder.join("event.json"), content).unwrap();
+        runner.run().exits(2).says(reason);
+    }
+    assert_eq!(runner.outputs()["outcome"], "failed");
+}
+
+#[test]
+fn the_reports_go_to_their_branch_where_the_token_allows() {
+    let config = [(".agents/rolecall.yml", "reports: {branch: reviews}")];
+    let scene = Scene::with(&config, model_finding([subtracts()]));
+    scene.opened().exits(0).says("The reports were not committed");
+
+    let scene = scene.allowed(Access::workflow().with("contents", "write"));
+    scene.opened().exits(0).never_says("::warning");
+    scene.maintainer_says("/ask Why?").exits(0);
+    assert!(scene.repository.git(&["show", "reviews:pr-1/report.md"]).unwrap().contains("It subtracts"));
+}

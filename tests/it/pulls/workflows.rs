@@ -1,0 +1,148 @@
+//! `action.yml` run step by step as the runner would, and the workflows under their linters.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::scene::{Scene, read_outputs};
+use crate::support::{FakeModel, HttpServer, Output, Project, Response};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const ARCHIVE: &str = "rolecall-x86_64-unknown-linux-musl.tar.gz";
+
+fn output_of(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+/// Serves a release whose binary hands over to the one under test. `listed` edits its line of `SHA256SUMS`.
+fn release(folder: &Path, listed: fn(String) -> String) -> HttpServer {
+    fs::write(folder.join("rolecall"), format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_rolecall"))).unwrap();
+    output_of(Command::new("tar").args(["-czf", ARCHIVE, "rolecall"]).current_dir(folder)).exits(0);
+    let archive = fs::read(folder.join(ARCHIVE)).unwrap();
+    let sum = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &archive));
+    let sums = format!("{}  rolecall-aarch64-apple-darwin.tar.gz\n{}\n", "0".repeat(64), listed(format!("{sum}  {ARCHIVE}")));
+    HttpServer::start(move |request| match request.path.strip_prefix(concat!("/v", env!("CARGO_PKG_VERSION"), "/")) {
+        Some(ARCHIVE) => Response::new(200, archive.clone()),
+        Some("SHA256SUMS") => Response::new(200, sums.clone()),
+        _ => Response::new(404, ""),
+    })
+}
+
+/// Runs the action's shell steps on an `opened` event, with a cache that never hits. Gives the last step's output and
+/// the action's outputs.
+fn run_action(scene: &Scene, action_path: &Path, inputs: &[(&str, &str)]) -> (Output, BTreeMap<String, String>) {
+    let action: Value = serde_saphyr::from_str(&fs::read_to_string(Path::new(ROOT).join("action.yml")).unwrap()).unwrap();
+    let mut context: BTreeMap<String, String> = BTreeMap::new();
+    for (name, input) in action["inputs"].as_object().unwrap() {
+        let given = inputs.iter().find(|(key, _)| key == name).map(|(_, value)| *value);
+        let value = given.unwrap_or(input["default"].as_str().unwrap()).replace("${{ github.token }}", &scene.token);
+        context.insert(format!("inputs.{name}"), value);
+    }
+    let expression = Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();
+    let expand = |text: &Value, context: &BTreeMap<String, String>| {
+        let first_set = |found: &Captures| {
+            found[1].split(" || ").filter_map(|name| context.get(name)).find(|value| !value.is_empty()).cloned()
+        };
+        expression.replace_all(text.as_str().unwrap(), |found: &Captures| first_set(found).unwrap_or_default()).into_owned()
+    };
+
+    let runner = scene.runner(&scene.pull.event("opened"));
+    let bare = ["GITHUB_TOKEN", "ROLECALL_MODEL", "ROLECALL_API_KEY", "ROLECALL_BASE_URL", "ROLECALL_VERIFY"];
+    let template = bare.into_iter().fold(runner.rolecall.clone(), |rolecall, name| rolecall.without(name)).to_command([]);
+    let mut last = None;
+    for (index, step) in action["runs"]["steps"].as_array().unwrap().iter().enumerate() {
+        let wanted = step["if"].as_str().is_none_or(|condition| context.contains_key(condition.split(' ').next().unwrap()));
+        let Some(script) = step["run"].as_str().filter(|_| wanted) else { continue };
+        let outputs = runner.folder.join(format!("output-{index}"));
+        let mut bash = Command::new("bash");
+        bash.args(["-eo", "pipefail", "-c", script]).current_dir(runner.folder.join("workspace")).env_clear();
+        bash.envs(template.get_envs().map(|(name, value)| (name, value.unwrap())));
+        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]).env("RUNNER_TEMP", &runner.folder);
+        let rustup = std::env::var_os("RUSTUP_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".rustup"), PathBuf::from);
+        bash.env("GITHUB_ACTION_PATH", action_path).env("GITHUB_OUTPUT", &outputs).env("RUSTUP_HOME", rustup);
+        bash.envs(step["env"].as_object().into_iter().flatten().map(|(name, value)| (name, expand(value, &context))));
+        let output = last.insert(output_of(&mut bash));
+        let id = step["id"].as_str().unwrap_or_default();
+        context.extend(read_outputs(&outputs).into_iter().map(|(name, value)| (format!("steps.{id}.outputs.{name}"), value)));
+        if output.code != Some(0) {
+            break;
+        }
+    }
+    let outputs = action["outputs"].as_object().unwrap().iter();
+    (last.unwrap(), outputs.map(|(name, output)| (name.clone(), expand(&output["value"], &context))).collect())
+}
+
+#[test]
+#[ignore = "needs bash, curl and tar; .ci/workflows provides them"]
+fn the_action_downloads_its_release_and_reviews_with_its_inputs() {
+    let scene = Scene::new();
+    let releases = release(scene.folder.path(), |line| line);
+    let inputs = [
+        ("releases-url", releases.url.as_str()),
+        ("model", "compatible/scripted"),
+        ("base-url", &scene.model.url),
+        ("api-key", FakeModel::KEY),
+        ("roles", "code-reviewer"),
+        ("verify", "false"),
+        ("fail-on", "high"),
+    ];
+    let (output, outputs) = run_action(&scene, Path::new(ROOT), &inputs);
+
+    output.exits(1);
+    scene.comment_has("It subtracts");
+    assert_eq!(scene.model_calls(), 1);
+    assert!(outputs.values().all(|value| !value.is_empty()), "{outputs:?}");
+}
+
+#[test]
+#[ignore = "needs bash, curl and tar; .ci/workflows provides them"]
+fn an_archive_that_does_not_match_its_checksum_is_never_run() {
+    let scene = Scene::new();
+    let refused = |listed: fn(String) -> String, pinned: &str| {
+        let releases = release(scene.folder.path(), listed);
+        let inputs = [("releases-url", releases.url.as_str()), ("sha256", pinned)];
+        run_action(&scene, Path::new(ROOT), &inputs).0.exits(2).says("does not match its checksum");
+    };
+    refused(|line| format!("{}{}", "f".repeat(64), &line[64..]), "");
+    refused(|_| String::new(), "");
+    refused(|line| line, &"f".repeat(64));
+    assert!(scene.github.requests().is_empty());
+}
+
+#[test]
+#[ignore = "needs bash, curl and tar; .ci/workflows provides them"]
+fn with_no_release_the_action_builds_its_own_source() {
+    let (scene, source) = (Scene::new(), Project::new());
+    let package = "name = \"rolecall\"\nversion = \"9.9.9\"\n";
+    source.write("Cargo.toml", format!("[package]\n{package}edition = \"2024\"\n"));
+    source.write("Cargo.lock", format!("version = 4\n\n[[package]]\n{package}"));
+    source.write("src/main.rs", "fn main() { println!(\"built, and given {:?}\", std::env::args().nth(1)); }");
+    source.write(".github/install.sh", fs::read(Path::new(ROOT).join(".github/install.sh")).unwrap());
+    let releases = release(scene.folder.path(), |line| line);
+
+    run_action(&scene, &source.root, &[("releases-url", &releases.url)]).0.exits(0).says("built, and given Some(\"action\")");
+}
+
+#[test]
+#[ignore = "needs actionlint, shellcheck and zizmor; .ci/workflows provides them"]
+fn the_action_and_every_workflow_pass_their_linters() {
+    let project = Project::new();
+    project.command().run(["init"]).exits(0);
+    // A release's tag is all that `init` can know of it.
+    project.write(".github/zizmor.yml", "rules: {unpinned-uses: {config: {policies: {rolecall-dev/*: ref-pin}}}}");
+    let lint = |program, folder: &Path, arguments: &[&str]| {
+        output_of(Command::new(program).args(arguments).current_dir(folder)).exits(0);
+    };
+    for folder in [Path::new(ROOT), &project.root] {
+        lint("actionlint", folder, &[]);
+        lint("zizmor", folder, &["--offline", ".github/workflows"]);
+    }
+    lint("zizmor", Path::new(ROOT), &["--offline", "action.yml"]);
+    lint("shellcheck", Path::new(ROOT), &[".github/install.sh"]);
+}
