@@ -70,7 +70,8 @@ async fn handle_event(cancel: CancellationToken) -> anyhow::Result<Handled> {
     let mut handled = pull::handle(&trigger, &host, Control { cancel, events: None }).await?;
     if let Some(review) = handled.review.as_ref().filter(|review| !review.is_answer)
         && let Some(branch) = &review.setting.settings.reports.branch
-        && let Err(error) = reports_branch::commit(&host.client, &trigger.repo, branch, trigger.number, &review.files).await
+        && let Err(error) =
+            reports_branch::commit(&host.client, &trigger.repo, branch, trigger.number, &review.files).await
     {
         handled.warnings.push(format!("The reports were not committed: {error}"));
     }

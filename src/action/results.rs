@@ -91,7 +91,8 @@ fn counts(outcome: Outcome, findings: &[Finding]) -> Vec<(&'static str, String)>
 
 fn annotate_findings(findings: &[Finding], sanitiser: &Sanitiser) {
     for (severity, level) in Severity::WORST_FIRST.into_iter().zip([Level::Error, Level::Warning, Level::Notice]) {
-        let own = findings.iter().filter(|finding| finding.severity == severity && finding.origin == Origin::Introduced);
+        let own =
+            findings.iter().filter(|finding| finding.severity == severity && finding.origin == Origin::Introduced);
         for finding in own.take(ANNOTATIONS_PER_LEVEL) {
             // An annotation's lines are the head's, where a removed line has no number.
             let place = Place { path: &finding.path, start_line: finding.start_line, end_line: finding.end_line };
@@ -106,7 +107,8 @@ fn annotate_findings(findings: &[Finding], sanitiser: &Sanitiser) {
 
 /// Gives the outputs that name what was written. An answer has no SARIF, since an upload of it would close every alert.
 fn write_reports(review: &Review) -> anyhow::Result<Vec<(&'static str, String)>> {
-    let workspace = operator::var("GITHUB_WORKSPACE").map_or_else(std::env::current_dir, |path| Ok(PathBuf::from(path)))?;
+    let workspace =
+        operator::var("GITHUB_WORKSPACE").map_or_else(std::env::current_dir, |path| Ok(PathBuf::from(path)))?;
     let mut files = review.files.clone();
     let mut named = vec![("report", "report.md"), ("report-json", "report.json")];
     if !review.is_answer {
@@ -114,6 +116,7 @@ fn write_reports(review: &Review) -> anyhow::Result<Vec<(&'static str, String)>>
         named.push(("sarif", SARIF_FILE));
     }
     let folder = area::write(&workspace, &review.setting.settings.reports.folder, &files)?;
-    let paths = named.into_iter().map(|(output, file)| (output, folder.join(file))).chain([("reports", folder.clone())]);
+    let paths =
+        named.into_iter().map(|(output, file)| (output, folder.join(file))).chain([("reports", folder.clone())]);
     Ok(paths.map(|(output, path)| (output, path.display().to_string())).collect())
 }

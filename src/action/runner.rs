@@ -71,6 +71,7 @@ pub fn add_summary(markdown: &str) -> anyhow::Result<()> {
 
 fn append(variable: &str, text: &str) -> anyhow::Result<()> {
     let Some(path) = operator::var(variable) else { return Ok(()) };
-    let written = OpenOptions::new().append(true).create(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    let written =
+        OpenOptions::new().append(true).create(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()));
     written.with_context(|| format!("cannot write to the file at {variable}"))
 }

@@ -19,7 +19,7 @@ pub use checks::{CheckRun, CheckUpdate, Conclusion};
 pub use client::{Client, Credentials, write_once};
 pub use comments::{Comment, CommentKind, InlineComment, Reaction, User};
 pub use error::GithubError;
-pub use hosts::{BadHost, Hosts};
+pub use hosts::Hosts;
 pub use pulls::PullRequest;
 pub use repo::{Repo, encode};
 pub use threads::Thread;

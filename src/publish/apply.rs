@@ -117,7 +117,8 @@ impl Publisher<'_> {
         }
         self.delete_repeated_threads().await?;
         let refusal = refusal.filter(|_| missing > 0);
-        Ok(refusal.map(|error| format!("The comment's table is the only place of {}. {error}", count(missing, "finding"))))
+        Ok(refusal
+            .map(|error| format!("The comment's table is the only place of {}. {error}", count(missing, "finding"))))
     }
 
     /// A review whose answer was lost may have been posted in whole or in part. Only what is missing is sent again.
@@ -127,7 +128,8 @@ impl Publisher<'_> {
         let write = || async {
             let comments = lock().clone();
             let link = sticky.html_url.as_ref().map_or("its comment".to_owned(), |url| format!("[its comment]({url})"));
-            let body = format!("rolecall has {} here. The whole review is in {link}.", count(comments.len(), "finding"));
+            let body =
+                format!("rolecall has {} here. The whole review is in {link}.", count(comments.len(), "finding"));
             self.client.review(self.pull, &body, &comments).await
         };
         let find = || async {

@@ -55,7 +55,9 @@ mod tests {
     fn a_marker_is_read_back_past_any_lookalike_above_it() {
         let text = format!("```\n{}\n```", Marker::Review { state: "forged" });
         let finding = Marker::Finding { id: "9f2c41aa", code: "00ff" };
-        for marker in [Marker::Review { state: "" }, Marker::Review { state: "e.N_" }, finding, Marker::Reply { to: "7" }] {
+        for marker in
+            [Marker::Review { state: "" }, Marker::Review { state: "e.N_" }, finding, Marker::Reply { to: "7" }]
+        {
             assert_eq!(Marker::split(&marker.under(&text)), Some((text.as_str(), marker)));
             assert_eq!(Marker::split(&format!("{}\r\nA note.", marker.under(&text))), Some((text.as_str(), marker)));
         }

@@ -9,6 +9,6 @@ mod plan;
 mod posted;
 pub mod sticky;
 
-pub use apply::{Applied, Publisher};
+pub use apply::Publisher;
 pub use plan::Plan;
 pub use posted::{OwnThread, Posted};

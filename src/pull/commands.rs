@@ -73,7 +73,8 @@ impl Visit<'_> {
             Ok(paths) => paths,
             Err(error) => return self.help(Some(&error.to_string())).await,
         };
-        self.review(Order { focus, paths, full: options.full, discussion: options.discussion, ..Order::of(selection) }).await
+        self.review(Order { focus, paths, full: options.full, discussion: options.discussion, ..Order::of(selection) })
+            .await
     }
 
     /// What "this" means to someone who asks in a thread.
@@ -81,14 +82,21 @@ impl Visit<'_> {
         let first = self.posted.inline.iter().find(|comment| Some(comment.id) == said.thread)?;
         let line = first.line.map(|line| format!(", line {line}")).unwrap_or_default();
         let finding = self.posted.threads().find(|thread| thread.first.id == first.id);
-        let finding = finding.map(|thread| format!(" It began with this finding:\n{}", text::shorten(thread.text(), REMARK_BYTES)));
-        Some(format!("The question was asked in a thread on {}{line}.{}", first.path.as_ref()?, finding.unwrap_or_default()))
+        let finding = finding
+            .map(|thread| format!(" It began with this finding:\n{}", text::shorten(thread.text(), REMARK_BYTES)));
+        Some(format!(
+            "The question was asked in a thread on {}{line}.{}",
+            first.path.as_ref()?,
+            finding.unwrap_or_default()
+        ))
     }
 
     async fn dismiss(&mut self, id: Option<&str>, reason: Option<&str>, said: &Said) -> Result<Handled, PullError> {
         let in_thread = self.posted.threads().find(|thread| Some(thread.first.id) == said.thread);
         let Some(id) = id.or(in_thread.map(|thread| thread.finding)).map(str::to_owned) else {
-            return self.help(Some("`dismiss` needs a finding's id: the eight characters in the comment's table.")).await;
+            return self
+                .help(Some("`dismiss` needs a finding's id: the eight characters in the comment's table."))
+                .await;
         };
         if !self.ledger.dismiss(&id, &said.by, reason) {
             let text = format!("No open finding has the id {}.", self.sanitiser().code(&id));

@@ -18,7 +18,9 @@ impl Visit<'_> {
             if said.invocation.if_persona.is_some() && self.source.is_none() {
                 return Ok(());
             }
-            return self.reply("failed", &format!("❌ **That did not work.**\n\n{}", sanitiser.fenced(&cause, "text"))).await;
+            return self
+                .reply("failed", &format!("❌ **That did not work.**\n\n{}", sanitiser.fenced(&cause, "text")))
+                .await;
         }
         let summary = format!("{}\n\nComment `/rolecall review` to try again.", sanitiser.fenced(&cause, "text"));
         let update = publish::check::failed("Review failed: this change was not reviewed", summary, self.is_gated());

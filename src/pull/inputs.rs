@@ -118,7 +118,8 @@ impl Visit<'_> {
 /// What people have said, oldest first, with the findings that they were replying to.
 fn discussion(posted: &Posted) -> Option<String> {
     let by_people = posted.conversation.iter().chain(&posted.inline).filter(|comment| {
-        !comment.user.as_ref().is_some_and(|user| user.is_bot()) && posted.sticky().is_none_or(|one| one.id != comment.id)
+        !comment.user.as_ref().is_some_and(|user| user.is_bot())
+            && posted.sticky().is_none_or(|one| one.id != comment.id)
     });
     let mut remarks: Vec<(&Comment, &str)> = by_people.map(|comment| (comment, comment.body())).collect();
     let answered = posted.threads().filter(|thread| thread.replies().next().is_some());

@@ -113,7 +113,8 @@ impl Visit<'_> {
     async fn dismiss_resolved(&mut self) {
         let mut resolved = Vec::new();
         for thread in self.posted.threads().filter(|thread| self.ledger.is_open(thread.finding)) {
-            let resolver = thread.state().filter(|state| state.is_resolved).and_then(|state| state.resolved_by.as_ref());
+            let resolver =
+                thread.state().filter(|state| state.is_resolved).and_then(|state| state.resolved_by.as_ref());
             if let Some(user) = resolver.filter(|user| !user.is_bot() && user.login != self.posted.login) {
                 let said = thread.replies().filter(|reply| reply.is_by(&user.login)).map(|reply| reply.body().trim());
                 let reason = said.filter(|body| command::find(body).is_none()).last();
@@ -240,7 +241,12 @@ impl Visit<'_> {
         }
     }
 
-    async fn publish(&mut self, reviewed: &Reviewed, setting: &Setting, may_merge: bool) -> Result<Publication, PullError> {
+    async fn publish(
+        &mut self,
+        reviewed: &Reviewed,
+        setting: &Setting,
+        may_merge: bool,
+    ) -> Result<Publication, PullError> {
         let (client, repo, number) = (&self.host.client, self.pull.repo(), self.pull.number);
         let (now, conversation, inline) = try_join!(
             client.pull_request(repo, number),
@@ -277,5 +283,9 @@ fn handled(order: &Order, reviewed: Reviewed, setting: Setting, unpublished: Opt
     let Reviewed { report, artifacts, .. } = reviewed;
     let files = render::files(&report, &artifacts, &setting.page());
     let note = render::verdict(&report);
-    Handled { note, review: Some(Review { report, is_answer: order.is_question(), files, setting, unpublished }), warnings: Vec::new() }
+    Handled {
+        note,
+        review: Some(Review { report, is_answer: order.is_question(), files, setting, unpublished }),
+        warnings: Vec::new(),
+    }
 }

@@ -78,8 +78,11 @@ impl<'a> Visit<'a> {
                 (None, None) => String::new(),
             })
         };
-        let (pull, conversation, login) =
-            try_join!(client.pull_request(repo, number), client.comments(repo, number, CommentKind::Conversation), login)?;
+        let (pull, conversation, login) = try_join!(
+            client.pull_request(repo, number),
+            client.comments(repo, number, CommentKind::Conversation),
+            login
+        )?;
         let posted = Posted { login, conversation, ..Posted::default() };
         let stored = match &host.lease {
             Some(lease) => {
@@ -130,7 +133,12 @@ impl<'a> Visit<'a> {
 
     pub fn publisher(&self) -> Publisher<'_> {
         let client = &self.host.client;
-        Publisher { client, resolver: self.host.resolver.as_ref().unwrap_or(client), pull: &self.pull, posted: &self.posted }
+        Publisher {
+            client,
+            resolver: self.host.resolver.as_ref().unwrap_or(client),
+            pull: &self.pull,
+            posted: &self.posted,
+        }
     }
 
     /// Replies to the command, where it was given, once for each `purpose`.

@@ -30,7 +30,8 @@ fn findings_fail_the_check_only_at_or_above_the_bar() {
 fn a_review_that_did_not_finish_is_never_a_pass() {
     let down = || FakeModel::start(|_| Answer::error(401, "Bad key"));
     assert_eq!(both_ways(down, Scene::opened), expect((4, "neutral"), (4, "failure")));
-    let half = || FakeModel::start(|call| if call.wants("findings") { Answer::error(400, "No") } else { call.submit() });
+    let half =
+        || FakeModel::start(|call| if call.wants("findings") { Answer::error(400, "No") } else { call.submit() });
     assert_eq!(both_ways(half, Scene::opened), expect((3, "neutral"), (3, "failure")));
 }
 

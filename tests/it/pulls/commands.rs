@@ -85,7 +85,8 @@ fn a_comment_cannot_change_a_setting() {
 
 #[test]
 fn help_and_roles_need_no_model_and_reply_once_however_often_they_are_delivered() {
-    let scene = Scene::with(&[(".agents/licences.md", "---\ndescription: Checks licences.\n---\nRead.")], FakeModel::clean());
+    let scene =
+        Scene::with(&[(".agents/licences.md", "---\ndescription: Checks licences.\n---\nRead.")], FakeModel::clean());
     for (command, expected) in [("/rolecall", "/rolecall dismiss"), ("/rolecall roles", "Checks licences.")] {
         let event = scene.pull.say(MAINTAINER, command);
         for _ in 0..2 {
@@ -98,7 +99,8 @@ fn help_and_roles_need_no_model_and_reply_once_however_often_they_are_delivered(
 
 #[test]
 fn a_persona_is_run_by_name_with_a_focus_and_paths() {
-    let scene = Scene::with(&[(".agents/licences.md", "---\nauto: false\n---\nWeigh the licences.")], FakeModel::clean());
+    let scene =
+        Scene::with(&[(".agents/licences.md", "---\nauto: false\n---\nWeigh the licences.")], FakeModel::clean());
     scene.pull.push(&[("vendor.txt", "copied text\n")]);
     scene.maintainer_says("/Licences --path `*.txt` mind the copyleft").exits(0);
 

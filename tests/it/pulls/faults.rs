@@ -10,7 +10,9 @@ use crate::support::{Gate, HttpServer, Response, finding};
 fn a_502_on_any_write_leaves_one_of_each_whether_or_not_the_write_happened() {
     for performed in [true, false] {
         let scene = Scene::new();
-        for (method, path) in [("POST", "/comments$"), ("POST", "/reviews$"), ("POST", "/check-runs$"), ("PATCH", "/check-runs/")] {
+        for (method, path) in
+            [("POST", "/comments$"), ("POST", "/reviews$"), ("POST", "/check-runs$"), ("PATCH", "/check-runs/")]
+        {
             let fault = Fault::new(method, path, 502);
             scene.github.inject(if performed { fault.performed() } else { fault });
         }

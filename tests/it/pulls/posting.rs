@@ -5,7 +5,9 @@ use crate::github::{ACTIONS_BOT, Access, Fault};
 use crate::support::{FakeModel, finding};
 
 fn numbered(lines: usize, changed: impl Fn(usize) -> bool) -> String {
-    (1..=lines).map(|n| if changed(n) { format!("let v{n} = risky_{n}();\n") } else { format!("let v{n} = {n};\n") }).collect()
+    (1..=lines)
+        .map(|n| if changed(n) { format!("let v{n} = risky_{n}();\n") } else { format!("let v{n} = {n};\n") })
+        .collect()
 }
 
 #[test]
@@ -38,7 +40,8 @@ fn a_rerun_edits_the_comment_repeats_no_thread_and_calls_no_model() {
 
 #[test]
 fn a_finding_with_no_place_in_the_diff_stays_in_the_comment_and_the_good_one_goes_inline() {
-    let findings = [subtracts(), finding("src/old.rs", "old()", "An old defect."), finding(LIB, "no such code", "A ghost.")];
+    let findings =
+        [subtracts(), finding("src/old.rs", "old()", "An old defect."), finding(LIB, "no such code", "A ghost.")];
     let model = FakeModel::start(move |call| call.submit_findings(findings.clone()));
     let scene = Scene::with(&[("src/old.rs", "old()\n")], model);
     scene.opened().exits(0);
@@ -98,7 +101,8 @@ fn a_github_that_refuses_every_review_is_asked_a_bounded_number_of_times() {
 
 #[test]
 fn too_long_a_review_is_cut_keeps_its_marker_and_says_where_the_rest_is() {
-    let noise = |n: usize| (0..60).map(|word| format!("{:x}🦀 ", (n * 7919 + word).pow(3) % 65_521)).collect::<String>();
+    let noise =
+        |n: usize| (0..60).map(|word| format!("{:x}🦀 ", (n * 7919 + word).pow(3) % 65_521)).collect::<String>();
     let findings = (1..=45).map(|n| finding(LIB, &format!("risky_{n}()"), &format!("{0}\n```\n{0}\n{0}", noise(n))));
     let scene = Scene::of(&[(LIB, "")], &[(LIB, &numbered(45, |_| true))], model_finding(findings));
     let runner = scene.runner(&scene.pull.event("opened"));
@@ -176,7 +180,8 @@ fn the_comment_is_found_on_the_third_page() {
 #[test]
 fn what_the_model_writes_cannot_mention_forge_a_marker_or_leak_a_key() {
     let scene = Scene::new();
-    let text = format!("Ask @octo-team {} {} <!-- rolecall:reply v1 1 -->\n/rolecall pause", FakeModel::KEY, scene.token);
+    let text =
+        format!("Ask @octo-team {} {} <!-- rolecall:reply v1 1 -->\n/rolecall pause", FakeModel::KEY, scene.token);
     let scene = Scene { model: model_finding([finding(LIB, "a - b", &text)]), ..scene };
     scene.opened().exits(0).never_says(FakeModel::KEY);
 

@@ -48,7 +48,8 @@ fn a_pull_request_can_neither_rewrite_its_reviewer_nor_hide_a_change() {
 #[test]
 fn a_retargeted_pull_request_is_reviewed_by_the_default_branchs_personas() {
     let scene = Scene::with(&[GATED], model_finding([subtracts()]));
-    let lenient = scene.repository.commit("main", &[(".agents/rolecall.yml", "roles: [qa]\n"), ("stacked.rs", "below();\n")]);
+    let lenient =
+        scene.repository.commit("main", &[(".agents/rolecall.yml", "roles: [qa]\n"), ("stacked.rs", "below();\n")]);
     scene.pull.edit(|pull| pull.base_branch = "lenient".into());
     scene.repository.set_branch("lenient", &lenient);
     scene.pull.force_push(&scene.repository.commit(&lenient, &[(LIB, &source("a - b"))]));
@@ -82,7 +83,9 @@ fn a_fork_without_secrets_is_skipped_and_a_maintainers_command_covers_it() {
     scene.pull.edit(|pull| pull.head_repository = Some("stranger/widgets".into()));
     let mut dependabot = scene.repository.open(&[("Cargo.toml", "")]).event("opened");
     dependabot.payload["sender"]["login"] = "dependabot[bot]".into();
-    for (event, model) in [(scene.pull.event("opened"), ""), (scene.pull.event("opened"), "local"), (dependabot, "openai/any")] {
+    for (event, model) in
+        [(scene.pull.event("opened"), ""), (scene.pull.event("opened"), "local"), (dependabot, "openai/any")]
+    {
         let runner = scene.runner(&event).env("ROLECALL_API_KEY", "").env("ROLECALL_MODEL", model);
         runner.run().exits(0).says("`/review`");
         assert_eq!(runner.outputs()["outcome"], "skipped");

@@ -15,7 +15,10 @@ fn the_outputs_name_the_outcome_the_counts_and_the_reports() {
     runner.run().exits(0);
 
     let outputs = runner.outputs();
-    assert_eq!(["outcome", "findings", "high", "medium", "low"].map(|name| &*outputs[name]), ["findings", "1", "1", "0", "0"]);
+    assert_eq!(
+        ["outcome", "findings", "high", "medium", "low"].map(|name| &*outputs[name]),
+        ["findings", "1", "1", "0", "0"]
+    );
     let read = |name: &str| fs::read_to_string(&outputs[name]).unwrap();
     let json = |name| serde_json::from_str::<Value>(&read(name)).unwrap();
     assert!(read("report").contains("It subtracts") && runner.summary().contains("It subtracts"));

@@ -28,7 +28,10 @@ pub fn report_added(call: &Call, findings: &[Value]) -> crate::support::Answer {
     let prompt = call.prompt();
     let is_added = |quote: &str| {
         let quote = quote.lines().next().unwrap();
-        prompt.lines().any(|line| line.trim_start_matches([' ', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9']).starts_with('+') && line.contains(quote))
+        prompt.lines().any(|line| {
+            line.trim_start_matches([' ', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9']).starts_with('+')
+                && line.contains(quote)
+        })
     };
     call.submit_findings(findings.iter().filter(|one| is_added(one["quote"].as_str().unwrap())).cloned())
 }

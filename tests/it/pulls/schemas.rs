@@ -67,7 +67,8 @@ impl Spec {
         let schema = self.resolve(schema);
         let mut strict = Map::new();
         for (key, value) in schema.as_object().into_iter().flatten() {
-            let each = |schemas: &Value| schemas.as_array().unwrap().iter().map(|one| self.strict(one, complete)).collect();
+            let each =
+                |schemas: &Value| schemas.as_array().unwrap().iter().map(|one| self.strict(one, complete)).collect();
             match key.as_str() {
                 "type" | "enum" | "maxLength" | "maxItems" | "pattern" => strict.insert(key.clone(), value.clone()),
                 "required" if complete => strict.insert(key.clone(), value.clone()),
@@ -77,7 +78,10 @@ impl Spec {
                 "properties" => {
                     let fields = value.as_object().unwrap().iter();
                     strict.insert("additionalProperties".into(), false.into());
-                    strict.insert(key.clone(), fields.map(|(name, one)| (name.clone(), self.strict(one, complete))).collect())
+                    strict.insert(
+                        key.clone(),
+                        fields.map(|(name, one)| (name.clone(), self.strict(one, complete))).collect(),
+                    )
                 }
                 _ => None,
             };
@@ -88,7 +92,9 @@ impl Spec {
     fn faults(&self, holder: &Value, body: &[u8], complete: bool) -> Vec<String> {
         let schema = &self.resolve(holder)["content"]["application/json"]["schema"];
         if body.is_empty() || schema.is_null() {
-            return Vec::from_iter((body.is_empty() != schema.is_null()).then(|| "a body is missing or unexpected".into()));
+            return Vec::from_iter(
+                (body.is_empty() != schema.is_null()).then(|| "a body is missing or unexpected".into()),
+            );
         }
         let validator = jsonschema::validator_for(&self.strict(schema, complete)).unwrap();
         validator.iter_errors(&serde_json::from_slice(body).unwrap()).map(|error| error.to_string()).collect()

@@ -85,7 +85,8 @@ impl Branch {
 #[test]
 fn over_ten_pushes_no_thread_repeats_no_dismissal_returns_and_a_small_push_is_cheap() {
     let base: Vec<(String, String)> = (0..FILES).map(|file| (path(file), module(file, false))).collect();
-    let base: Vec<(&str, &str)> = base.iter().map(|(path, text)| (path.as_str(), text.as_str())).chain([GATED]).collect();
+    let base: Vec<(&str, &str)> =
+        base.iter().map(|(path, text)| (path.as_str(), text.as_str())).chain([GATED]).collect();
     let scene = Scene::of(&base, &[], rewording_model()).allowed(Access::workflow().with("contents", "write"));
     let mut branch = Branch { scene, files: (0..FILES).map(|file| (path(file), module(file, true))).collect() };
 
@@ -101,7 +102,10 @@ fn over_ten_pushes_no_thread_repeats_no_dismissal_returns_and_a_small_push_is_ch
     assert!(small * 5 < first, "{small} of {first} bytes");
 
     // 3. Lines are added above an open finding and above the dismissed one, in their own hunks.
-    branch.edit(1, "    let value_0", "    prepare();\n    let value_0").edit(2, "    let value_0", "    prepare();\n    let value_0").push();
+    branch
+        .edit(1, "    let value_0", "    prepare();\n    let value_0")
+        .edit(2, "    let value_0", "    prepare();\n    let value_0")
+        .push();
     assert_eq!(branch.verdict(), "2 findings (2 high)");
 
     // 4. A rebase onto a busy base brings none of the base's work into the review.

@@ -22,11 +22,13 @@ fn output_of(command: &mut Command) -> Output {
 
 /// Serves a release whose binary hands over to the one under test. `listed` edits its line of `SHA256SUMS`.
 fn release(folder: &Path, listed: fn(String) -> String) -> HttpServer {
-    fs::write(folder.join("rolecall"), format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_rolecall"))).unwrap();
+    fs::write(folder.join("rolecall"), format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_rolecall")))
+        .unwrap();
     output_of(Command::new("tar").args(["-czf", ARCHIVE, "rolecall"]).current_dir(folder)).exits(0);
     let archive = fs::read(folder.join(ARCHIVE)).unwrap();
     let sum = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &archive));
-    let sums = format!("{}  rolecall-aarch64-apple-darwin.tar.gz\n{}\n", "0".repeat(64), listed(format!("{sum}  {ARCHIVE}")));
+    let sums =
+        format!("{}  rolecall-aarch64-apple-darwin.tar.gz\n{}\n", "0".repeat(64), listed(format!("{sum}  {ARCHIVE}")));
     HttpServer::start(move |request| match request.path.strip_prefix(concat!("/v", env!("CARGO_PKG_VERSION"), "/")) {
         Some(ARCHIVE) => Response::new(200, archive.clone()),
         Some("SHA256SUMS") => Response::new(200, sums.clone()),
@@ -37,7 +39,8 @@ fn release(folder: &Path, listed: fn(String) -> String) -> HttpServer {
 /// Runs the action's shell steps on an `opened` event, with a cache that never hits. Gives the last step's output and
 /// the action's outputs.
 fn run_action(scene: &Scene, action_path: &Path, inputs: &[(&str, &str)]) -> (Output, BTreeMap<String, String>) {
-    let action: Value = serde_saphyr::from_str(&fs::read_to_string(Path::new(ROOT).join("action.yml")).unwrap()).unwrap();
+    let action: Value =
+        serde_saphyr::from_str(&fs::read_to_string(Path::new(ROOT).join("action.yml")).unwrap()).unwrap();
     let mut context: BTreeMap<String, String> = BTreeMap::new();
     for (name, input) in action["inputs"].as_object().unwrap() {
         let given = inputs.iter().find(|(key, _)| key == name).map(|(_, value)| *value);
@@ -49,27 +52,34 @@ fn run_action(scene: &Scene, action_path: &Path, inputs: &[(&str, &str)]) -> (Ou
         let first_set = |found: &Captures| {
             found[1].split(" || ").filter_map(|name| context.get(name)).find(|value| !value.is_empty()).cloned()
         };
-        expression.replace_all(text.as_str().unwrap(), |found: &Captures| first_set(found).unwrap_or_default()).into_owned()
+        expression
+            .replace_all(text.as_str().unwrap(), |found: &Captures| first_set(found).unwrap_or_default())
+            .into_owned()
     };
 
     let runner = scene.runner(&scene.pull.event("opened"));
     let bare = ["GITHUB_TOKEN", "ROLECALL_MODEL", "ROLECALL_API_KEY", "ROLECALL_BASE_URL", "ROLECALL_VERIFY"];
-    let template = bare.into_iter().fold(runner.rolecall.clone(), |rolecall, name| rolecall.without(name)).to_command([]);
+    let template =
+        bare.into_iter().fold(runner.rolecall.clone(), |rolecall, name| rolecall.without(name)).to_command([]);
     let mut last = None;
     for (index, step) in action["runs"]["steps"].as_array().unwrap().iter().enumerate() {
-        let wanted = step["if"].as_str().is_none_or(|condition| context.contains_key(condition.split(' ').next().unwrap()));
+        let wanted =
+            step["if"].as_str().is_none_or(|condition| context.contains_key(condition.split(' ').next().unwrap()));
         let Some(script) = step["run"].as_str().filter(|_| wanted) else { continue };
         let outputs = runner.folder.join(format!("output-{index}"));
         let mut bash = Command::new("bash");
         bash.args(["-eo", "pipefail", "-c", script]).current_dir(runner.folder.join("workspace")).env_clear();
         bash.envs(template.get_envs().map(|(name, value)| (name, value.unwrap())));
         bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]).env("RUNNER_TEMP", &runner.folder);
-        let rustup = std::env::var_os("RUSTUP_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".rustup"), PathBuf::from);
+        let rustup = std::env::var_os("RUSTUP_HOME")
+            .map_or_else(|| std::env::home_dir().unwrap().join(".rustup"), PathBuf::from);
         bash.env("GITHUB_ACTION_PATH", action_path).env("GITHUB_OUTPUT", &outputs).env("RUSTUP_HOME", rustup);
         bash.envs(step["env"].as_object().into_iter().flatten().map(|(name, value)| (name, expand(value, &context))));
         let output = last.insert(output_of(&mut bash));
         let id = step["id"].as_str().unwrap_or_default();
-        context.extend(read_outputs(&outputs).into_iter().map(|(name, value)| (format!("steps.{id}.outputs.{name}"), value)));
+        context.extend(
+            read_outputs(&outputs).into_iter().map(|(name, value)| (format!("steps.{id}.outputs.{name}"), value)),
+        );
         if output.code != Some(0) {
             break;
         }
@@ -126,7 +136,10 @@ fn with_no_release_the_action_builds_its_own_source() {
     source.write(".github/install.sh", fs::read(Path::new(ROOT).join(".github/install.sh")).unwrap());
     let releases = release(scene.folder.path(), |line| line);
 
-    run_action(&scene, &source.root, &[("releases-url", &releases.url)]).0.exits(0).says("built, and given Some(\"action\")");
+    run_action(&scene, &source.root, &[("releases-url", &releases.url)])
+        .0
+        .exits(0)
+        .says("built, and given Some(\"action\")");
 }
 
 #[test]
