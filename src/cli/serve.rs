@@ -1,10 +1,21 @@
 //! `rolecall serve`.
 
 use crate::report::Exit;
+use crate::server;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Ask the server at ROLECALL_LISTEN whether it is ready, and exit 0 or 1; for a container's health check
+    #[arg(long)]
+    probe: bool,
+}
 
-pub async fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+pub async fn run(args: Args) -> anyhow::Result<Exit> {
+    if !args.probe {
+        return server::run().await.map(|()| Exit::Success);
+    }
+    let Err(error) = server::probe::is_ready().await else { return Ok(Exit::Success) };
+    super::print(&format!("not ready: {error:#}\n"))?;
+    // Docker reserves every code but 0 and 1.
+    Ok(Exit::Gated)
 }

@@ -11,7 +11,7 @@ pub const UNVERIFIED_BYTES: usize = 4 * WEBHOOK_BYTES;
 pub const ORDINARY_WEBHOOK_BYTES: usize = 128 * KIB;
 /// A request's line and headers.
 pub const HEADER_BYTES: usize = 32 * KIB;
-/// Open connections on one listener; more wait in the kernel's backlog. Half of the usual limit on open files.
+/// Open connections on one listener; beyond that the oldest makes way. Half of the usual limit on open files.
 pub const CONNECTIONS: usize = 512;
 /// GitHub's delivery ids are 36-character GUIDs.
 pub const DELIVERY_ID_BYTES: usize = 128;
@@ -23,3 +23,5 @@ pub const STORED_LEDGER_BYTES: usize = 4 * MIB;
 pub const LEDGER_DAYS: u32 = 365;
 /// Why a job ended as it did, on the status page.
 pub const JOB_NOTE_BYTES: usize = KIB;
+/// Files in one repository's git cache. Each fetch adds a pack, and git slows down among thousands.
+pub const CACHED_FILES: usize = 4000;

@@ -1,1 +1,164 @@
-//! server
+//! The GitHub App: it stores each delivery before it answers, and works through them from the queue.
+
+mod admin;
+mod body;
+mod cache;
+mod credentials;
+mod environment;
+mod event;
+mod html;
+mod intake;
+mod job;
+mod listener;
+mod logs;
+mod metrics;
+pub mod probe;
+mod review;
+pub mod setup;
+mod status;
+mod upkeep;
+mod webhook;
+mod workers;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use self::cache::GitCache;
+use self::environment::Environment;
+use self::metrics::Metrics;
+use crate::config::server::ServerConfig;
+use crate::git;
+use crate::github::Hosts;
+use crate::github::app::App;
+use crate::model::{Choice, Models};
+use crate::operator::Operator;
+use crate::store::{Store, StoreError};
+
+/// The longest that anything waits for the database. It leaves time to answer within GitHub's ten seconds.
+const STORE_PATIENCE: Duration = Duration::from_secs(8);
+
+/// What the parts of the server share.
+struct Service {
+    config: Arc<ServerConfig>,
+    operator: Arc<Operator>,
+    models: Models,
+    app: App,
+    store: Store,
+    cache: GitCache,
+    metrics: Metrics,
+    /// A job may be ready to start.
+    wake: Notify,
+    /// No more jobs are started.
+    draining: CancellationToken,
+}
+
+impl Service {
+    /// How often the database is asked what other replicas, and the passing of time, have changed.
+    fn poll_interval(&self) -> Duration {
+        (self.config.lease_seconds.duration() / 4).min(Duration::from_secs(1))
+    }
+}
+
+/// Serves until it is told to stop.
+pub async fn run() -> anyhow::Result<()> {
+    let operator = Operator::load()?;
+    let Environment { key, webhook_secret, listen, admin_listen, database } = Environment::read(&operator)?;
+    logs::start()?;
+    let mut signals = Signals::listen()?;
+    git::version().await?;
+
+    let config = Arc::new(operator.config.server.clone());
+    let choice = Choice { name: None, interactive: false, dry_run: false, cache_dir: operator.cache_dir.clone() };
+    let service = Arc::new(Service {
+        models: Models::choose(&operator.config.models, choice).await?,
+        app: App::new(&Hosts::from_env()?, key, config.github)?,
+        store: Store::open(&database).await.with_context(|| format!("cannot open {database}"))?,
+        cache: GitCache::open(operator.cache_dir.join("git"), config.cache_mib).await,
+        operator: Arc::new(operator),
+        config,
+        metrics: Metrics::new(),
+        wake: Notify::new(),
+        draining: CancellationToken::new(),
+    });
+    for note in service.models.notes() {
+        tracing::info!("{note}");
+    }
+
+    let (closing, listeners) = (CancellationToken::new(), TaskTracker::new());
+    let receive_time = service.config.receive_seconds.duration();
+    let doors = [
+        ("ROLECALL_LISTEN", Some(listen), webhook::router(&service, &webhook_secret)),
+        ("ROLECALL_ADMIN_LISTEN", admin_listen, admin::router(&service)),
+    ];
+    for (variable, address, router) in doors {
+        let Some(address) = address else { continue };
+        let socket = listener::bind(&address).await.with_context(|| format!("{variable} cannot be used"))?;
+        tracing::info!(listener = variable, address = %socket.local_addr()?, "listening");
+        listeners.spawn(listener::serve(socket, router, receive_time, closing.clone()));
+    }
+
+    let upkeep = AbortOnDropHandle::new(tokio::spawn(upkeep::run(Arc::clone(&service))));
+    let abandon = CancellationToken::new();
+    let mut workers = tokio::spawn(workers::run(Arc::clone(&service), abandon.clone()));
+
+    signals.next().await;
+    // Deliveries are still taken while jobs finish: they are stored, so the next server will find them.
+    tracing::info!("draining");
+    service.draining.cancel();
+    let drained = tokio::select! {
+        _ = &mut workers => true,
+        () = tokio::time::sleep(service.config.drain_seconds.duration()) => false,
+        () = signals.next() => false,
+    };
+    drop(upkeep);
+    abandon.cancel();
+    closing.cancel();
+    let tidy = async {
+        if !drained {
+            let _ = workers.await;
+        }
+        listeners.close();
+        listeners.wait().await;
+        service.store.close().await;
+    };
+    // Whatever this leaves undone is no worse than after a kill.
+    let _ = tokio::time::timeout(STORE_PATIENCE / 2, tidy).await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+/// Requests to stop.
+struct Signals {
+    #[cfg(unix)]
+    terminate: tokio::signal::unix::Signal,
+}
+
+impl Signals {
+    fn listen() -> std::io::Result<Self> {
+        Ok(Self {
+            #[cfg(unix)]
+            terminate: tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?,
+        })
+    }
+
+    async fn next(&mut self) {
+        #[cfg(unix)]
+        let terminate = self.terminate.recv();
+        #[cfg(not(unix))]
+        let terminate = std::future::pending::<()>();
+        tokio::select! {
+            _ = terminate => {}
+            Ok(()) = tokio::signal::ctrl_c() => {}
+        }
+    }
+}
+
+/// Gives up on a database that neither answers nor fails.
+async fn patiently<T>(call: impl Future<Output = Result<T, StoreError>>) -> anyhow::Result<T> {
+    Ok(tokio::time::timeout(STORE_PATIENCE, call).await.context("the database did not answer in time")??)
+}

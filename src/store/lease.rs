@@ -48,9 +48,19 @@ pub enum Ending {
     /// Handed back by a server that is stopping. It does not count as a try.
     Released,
     /// A redelivery queues it again.
-    Failed {
-        reason: String,
-    },
+    Failed(Summary),
+}
+
+impl Ending {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Done(_) => "done",
+            Self::Superseded => "superseded",
+            Self::Retry { .. } => "retry",
+            Self::Released => "released",
+            Self::Failed(_) => "failed",
+        }
+    }
 }
 
 /// What is kept of a finished job.
@@ -159,7 +169,7 @@ impl Lease {
             Ending::Superseded => ("superseded", Duration::ZERO, "", &nothing),
             Ending::Retry { after, reason } => ("queued", *after, reason.as_str(), &nothing),
             Ending::Released => ("queued", Duration::ZERO, self.job.last_failure.as_str(), &nothing),
-            Ending::Failed { reason } => ("failed", Duration::ZERO, reason.as_str(), &nothing),
+            Ending::Failed(summary) => ("failed", Duration::ZERO, summary.note.as_str(), summary),
         };
         let mut transaction = self.store.writer.begin().await?;
         let update = sqlx::query(
@@ -179,7 +189,8 @@ impl Lease {
         held(&update.execute(&mut *transaction).await?)?;
 
         for (path, content) in &summary.files {
-            sqlx::query("INSERT INTO reports (job, path, content) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING")
+            sqlx::query("INSERT INTO reports (job, path, content) VALUES ($1, $2, $3)
+                 ON CONFLICT (job, path) DO UPDATE SET content = excluded.content")
                 .bind(self.job.id)
                 .bind(path.as_str())
                 .bind(storable(content))

@@ -56,6 +56,16 @@ pub enum Location {
     Postgres(SecretString),
 }
 
+/// Without the URL, which may hold a password.
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => write!(formatter, "the SQLite file {}", path.display()),
+            Self::Postgres(_) => formatter.write_str("the PostgreSQL database of ROLECALL_DATABASE_URL"),
+        }
+    }
+}
+
 /// One repository as one installation sees it, by GitHub's numbers. Nothing is shared between two of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tenant {

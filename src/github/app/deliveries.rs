@@ -1,14 +1,16 @@
-//! The App's past webhook deliveries. GitHub never retries one by itself.
+//! The App's webhook, and its past deliveries. GitHub never retries one by itself.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::App;
-use crate::github::GithubError;
-use crate::limits::server::DELIVERY_PAGES;
+use crate::github::{Client, GithubError};
+
+/// Attempts after which a delivery is not asked for again.
+const HOPELESS: usize = 10;
 
 /// One attempt. A redelivery has a new `id` and the same `guid`.
 #[derive(Deserialize)]
@@ -21,18 +23,27 @@ pub struct Delivery {
 }
 
 impl App {
-    /// The latest attempt at each delivery that never got a 2xx, the oldest first, and whether there may be older ones.
-    pub async fn missed_deliveries(&self) -> Result<(Vec<Delivery>, bool), GithubError> {
-        let pages = |client: crate::github::Client| async move {
-            client.pages::<Vec<Delivery>>("/app/hook/deliveries", DELIVERY_PAGES).await
-        };
-        let (pages, more) = self.signer.call(pages).await?;
-        let (received, mut missed): (Vec<_>, Vec<_>) =
-            pages.into_iter().flatten().partition(|attempt| matches!(attempt.status_code, Some(200..300)));
-        let mut settled: HashSet<String> = received.into_iter().map(|attempt| attempt.guid).collect();
-        missed.retain(|attempt| settled.insert(attempt.guid.clone()));
-        missed.reverse();
-        Ok((missed, more))
+    /// The latest attempt at each delivery that never got a 2xx, the oldest first, from the newest `pages` of 100.
+    pub async fn missed_deliveries(&self, pages: usize) -> Result<Vec<Delivery>, GithubError> {
+        let list = |client: Client| async move { client.pages::<Vec<Delivery>>("/app/hook/deliveries", pages).await };
+        let (pages, _older) = self.signer.call(list).await?;
+        let mut attempts: HashMap<String, Vec<Delivery>> = HashMap::new();
+        for attempt in pages.into_iter().flatten() {
+            attempts.entry(attempt.guid.clone()).or_default().push(attempt);
+        }
+        let mut missed: Vec<Delivery> = attempts
+            .into_values()
+            .filter(|tries| tries.len() < HOPELESS && !tries.iter().any(|one| matches!(one.status_code, Some(200..300))))
+            .filter_map(|tries| tries.into_iter().next())
+            .collect();
+        missed.sort_by_key(|attempt| attempt.id);
+        Ok(missed)
+    }
+
+    pub async fn set_webhook_secret(&self, secret: &str) -> Result<(), GithubError> {
+        let config = &json!({ "secret": secret, "content_type": "json" });
+        let update = self.signer.call(|client| async move { client.patch("/app/hook/config", config).await });
+        update.await.map(|IgnoredAny| ())
     }
 
     pub async fn redeliver(&self, delivery: &Delivery) -> Result<(), GithubError> {

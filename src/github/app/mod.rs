@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use deliveries::Delivery;
+
 pub use key::Key;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
@@ -51,6 +51,10 @@ impl App {
             replicas: Arc::new(AtomicU64::new(1)),
             installations: Mutex::default(),
         })
+    }
+
+    pub fn hosts(&self) -> &Hosts {
+        self.signer.client.hosts()
     }
 
     /// The author of the App's comments.

@@ -1,0 +1,90 @@
+//! What a delivery asks of us, and the form in which that waits in the queue.
+
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::config::server::ServerConfig;
+use crate::github::app::manifest::EVENTS;
+use crate::pull::Trigger;
+use crate::store::{Kind, NewJob, Tenant};
+use crate::text;
+
+/// Of [`Work`]. Jobs outlive an upgrade, so an older form has to stay readable.
+const WORK_VERSION: u32 = 1;
+
+pub enum Meaning {
+    Job(NewJob),
+    InstallationRemoved(i64),
+    RepositoriesRemoved(Vec<Tenant>),
+    Nothing(String),
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    action: Option<String>,
+    installation: Option<Numbered>,
+    repository: Option<Numbered>,
+    #[serde(default)]
+    repositories_removed: Vec<Numbered>,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    id: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Work<T> {
+    version: u32,
+    trigger: T,
+}
+
+pub fn is_ours(event: &str) -> bool {
+    EVENTS.contains(&event) || matches!(event, "installation" | "installation_repositories")
+}
+
+pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerConfig) -> anyhow::Result<Meaning> {
+    if !is_ours(event) {
+        return Ok(Meaning::Nothing(if event == "ping" { "pong" } else { "rolecall has no use for this event" }.into()));
+    }
+    let envelope: Envelope = serde_json::from_slice(payload).context("the payload is not the JSON of this event")?;
+    let installation = || {
+        let id = envelope.installation.as_ref().map(|installation| installation.id);
+        id.context("the payload names no installation; it must come from the App, not from a repository's webhook")
+    };
+    match (event, envelope.action.as_deref()) {
+        ("installation", Some("deleted")) => return Ok(Meaning::InstallationRemoved(installation()?)),
+        ("installation_repositories", Some("removed")) => {
+            let installation = installation()?;
+            let removed = envelope.repositories_removed.iter().map(|gone| Tenant { installation, repository: gone.id });
+            return Ok(Meaning::RepositoriesRemoved(removed.collect()));
+        }
+        _ => {}
+    }
+
+    let trigger = match Trigger::from_event(event, payload) {
+        Ok(trigger) => trigger,
+        Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
+    };
+    if !config.serves(&trigger.repo.owner) {
+        return Ok(Meaning::Nothing(format!("{} is not among the operator's `server.owners`", trigger.repo.owner)));
+    }
+    let repository = envelope.repository.as_ref().context("the payload names no repository")?.id;
+    Ok(Meaning::Job(NewJob {
+        // The signature does not cover the delivery's id. A comment is created once, so a copy under another id is
+        // still the same command. Other events can repeat word for word, as when Re-run is pressed twice.
+        fingerprint: if event.ends_with("_comment") { text::digest([payload]) } else { delivery.to_owned() },
+        delivery: delivery.to_owned(),
+        tenant: Tenant { installation: installation()?, repository },
+        repository_name: trigger.repo.to_string(),
+        number: trigger.number,
+        kind: if trigger.is_automatic() { Kind::Push } else { Kind::Command },
+        work: serde_json::to_string(&Work { version: WORK_VERSION, trigger: &trigger })?,
+    }))
+}
+
+pub fn stored_trigger(work: &str) -> anyhow::Result<Trigger> {
+    let Work::<serde_json::Value> { version, trigger } = serde_json::from_str(work)?;
+    ensure!(version == WORK_VERSION, "this job was queued by a newer rolecall");
+    Ok(serde_json::from_value(trigger)?)
+}

@@ -1,0 +1,127 @@
+//! Watches over one try at a job: keeps its lease, saves its progress, and records how it ended.
+
+use std::sync::Arc;
+
+use backon::{ConstantBuilder, Retryable};
+use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
+
+use super::{STORE_PATIENCE, Service, review};
+use crate::report::Usage;
+use crate::review::{Control, Event};
+use crate::store::{Ending, Lease, StoreError};
+
+pub async fn run(service: &Arc<Service>, lease: Lease, abandon: &CancellationToken) {
+    let job = lease.job();
+    // At the level of errors, so that it is there whichever level is logged.
+    let span = tracing::error_span!(
+        "job",
+        job = job.id,
+        delivery = job.delivery,
+        installation = job.tenant.installation,
+        repository = job.repository_name,
+        pr = job.number,
+        attempt = job.attempt,
+    );
+    supervise(service, &lease, abandon).instrument(span).await;
+}
+
+async fn supervise(service: &Arc<Service>, lease: &Lease, abandon: &CancellationToken) {
+    tracing::info!(kind = lease.job().kind.name(), "started");
+    let started = Instant::now();
+    let (events, progress) = mpsc::unbounded_channel();
+    let recorder = tokio::spawn(record(Arc::clone(service), lease.clone(), progress).in_current_span());
+
+    let ending = {
+        let cancel = CancellationToken::new();
+        let _cancel_on_leaving = cancel.clone().drop_guard();
+        // A task of its own, so that neither a long computation nor a panic can keep the lease from being looked after.
+        let attempt = review::attempt(Arc::clone(service), lease.clone(), Control { cancel, events: Some(events) });
+        let attempt = AbortOnDropHandle::new(tokio::spawn(attempt.in_current_span()));
+        tokio::select! {
+            ending = attempt => Some(ending.unwrap_or_else(|panic| review::after_panic(service, lease, &panic))),
+            () = abandon.cancelled() => Some(Ending::Released),
+            () = keep(service, lease) => None,
+        }
+    };
+    // Checkpoints must be in before the lease is let go.
+    let _ = tokio::time::timeout(STORE_PATIENCE, recorder).await;
+
+    let Some(ending) = ending else { return tracing::warn!("stopped, as its lease is lost") };
+    service.metrics.job(&ending, started.elapsed());
+    match persistently(service, || lease.end(&ending)).await {
+        Ok(()) => log(&ending, started.elapsed().as_secs_f64()),
+        Err(error) => tracing::warn!(%error, "its end was not recorded"),
+    }
+}
+
+/// Renews the lease, and returns once it can no longer be ours. A database that is briefly away costs nothing.
+async fn keep(service: &Service, lease: &Lease) {
+    let term = service.config.lease_seconds.duration();
+    let mut expires = Instant::now() + term;
+    tokio::time::sleep(term / 4).await;
+    while Instant::now() < expires {
+        let asked = Instant::now();
+        match tokio::time::timeout_at(expires, lease.renew()).await {
+            Ok(Ok(())) => {
+                expires = asked + term;
+                tokio::time::sleep(term / 4).await;
+            }
+            Ok(Err(StoreError::LeaseLost)) | Err(_) => return,
+            Ok(Err(error)) => {
+                tracing::warn!(%error, "cannot renew the lease");
+                tokio::time::sleep(service.poll_interval()).await;
+            }
+        }
+    }
+}
+
+/// Saves what has been spent, and each persona that has finished, as it happens.
+async fn record(service: Arc<Service>, lease: Lease, mut events: UnboundedReceiver<Event>) {
+    let mut total = Usage::default();
+    while let Some(event) = events.recv().await {
+        let saved = match event {
+            Event::Spent(usage) => {
+                service.metrics.spent(usage);
+                // One call without a price must not erase the price of the others.
+                total += Usage { usd: usage.usd.or(Some(0.0)), ..usage };
+                persistently(&service, || lease.record_spending(total)).await
+            }
+            Event::Checkpoint(checkpoint) => match serde_json::to_string(&checkpoint) {
+                Ok(content) => persistently(&service, || lease.save_checkpoint(content.clone())).await,
+                Err(_) => continue,
+            },
+            _ => continue,
+        };
+        if let Err(error) = saved {
+            tracing::warn!(%error, "its progress was not saved");
+        }
+    }
+}
+
+/// Outlasts a restart of the database.
+async fn persistently<F>(service: &Service, write: impl FnMut() -> F) -> anyhow::Result<()>
+where
+    F: Future<Output = Result<(), StoreError>>,
+{
+    let pace = ConstantBuilder::new().with_delay(service.poll_interval()).without_max_times();
+    super::patiently(write.retry(pace).when(|error| !matches!(error, StoreError::LeaseLost))).await
+}
+
+fn log(ending: &Ending, seconds: f64) {
+    let name = ending.name();
+    match ending {
+        Ending::Done(summary) => {
+            let (outcome, findings, note) = (summary.outcome, summary.findings, &summary.note);
+            tracing::info!(ending = name, seconds, outcome, findings, note, "ended");
+        }
+        Ending::Superseded | Ending::Released => tracing::info!(ending = name, seconds, "ended"),
+        Ending::Retry { after, reason } => {
+            tracing::warn!(ending = name, seconds, wait = after.as_secs_f64(), error = reason, "ended");
+        }
+        Ending::Failed(summary) => tracing::error!(ending = name, seconds, error = summary.note, "ended"),
+    }
+}

@@ -1,0 +1,104 @@
+//! Prometheus metrics. No label holds anything that a tenant chose, so their number is fixed.
+
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+
+use crate::report::Usage;
+use crate::store::{Ending, QueueDepth};
+
+type By<M> = Family<[(&'static str, &'static str); 1], M>;
+type Level = Gauge<u64, AtomicU64>;
+
+pub struct Metrics {
+    registry: Registry,
+    deliveries: By<Counter>,
+    delivery_seconds: Histogram,
+    attempts: By<Counter>,
+    attempt_seconds: Histogram,
+    outcomes: By<Counter>,
+    refusals: Counter,
+    model_calls: Counter,
+    model_tokens: By<Counter>,
+    model_usd: Counter<f64, AtomicU64>,
+    jobs: By<Level>,
+    oldest_queued: Level,
+    replicas: Level,
+    cache_bytes: Level,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let doubling = |start, buckets| Histogram::new(exponential_buckets(start, 2.0, buckets));
+        let mut registry = Registry::with_prefix("rolecall");
+        let all = &mut registry;
+        Self {
+            deliveries: add(all, "deliveries", "Webhook deliveries, by what became of them", By::default()),
+            delivery_seconds: add(all, "delivery_seconds", "Time to answer a delivery", doubling(0.001, 14)),
+            attempts: add(all, "attempts", "Tries at a job, by how they ended", By::default()),
+            attempt_seconds: add(all, "attempt_seconds", "Time that a try took", doubling(0.25, 14)),
+            outcomes: add(all, "outcomes", "Finished jobs, by outcome", By::default()),
+            refusals: add(all, "refusals", "Tool calls that a persona's contract refused", Counter::default()),
+            model_calls: add(all, "model_calls", "Calls to a model", Counter::default()),
+            model_tokens: add(all, "model_tokens", "Tokens sent to and received from models", By::default()),
+            model_usd: add(all, "model_usd", "US dollars spent on models whose price is known", Counter::default()),
+            jobs: add(all, "jobs", "Jobs in the database, by state", By::default()),
+            oldest_queued: add(all, "oldest_queued_seconds", "Age of the oldest queued job", Level::default()),
+            replicas: add(all, "replicas", "Servers that share the database", Level::default()),
+            cache_bytes: add(all, "git_cache_bytes", "Size of this replica's git cache", Level::default()),
+            registry,
+        }
+    }
+
+    pub fn delivery(&self, result: &'static str, took: Duration) {
+        self.deliveries.get_or_create(&[("result", result)]).inc();
+        self.delivery_seconds.observe(took.as_secs_f64());
+    }
+
+    pub fn job(&self, ending: &Ending, took: Duration) {
+        self.attempts.get_or_create(&[("ending", ending.name())]).inc();
+        self.attempt_seconds.observe(took.as_secs_f64());
+        if let Ending::Done(summary) | Ending::Failed(summary) = ending {
+            self.outcomes.get_or_create(&[("outcome", summary.outcome)]).inc();
+            self.refusals.inc_by(summary.refusals as u64);
+        }
+    }
+
+    pub fn spent(&self, usage: Usage) {
+        self.model_calls.inc_by(usage.calls);
+        self.model_tokens.get_or_create(&[("direction", "input")]).inc_by(usage.input_tokens);
+        self.model_tokens.get_or_create(&[("direction", "output")]).inc_by(usage.output_tokens);
+        self.model_usd.inc_by(usage.usd.unwrap_or(0.0));
+    }
+
+    pub fn replicas(&self, count: u64) {
+        self.replicas.set(count);
+    }
+
+    /// While the database is away the queue's gauges are left out, rather than shown stale.
+    pub fn encode(&self, depth: Option<QueueDepth>, cache_bytes: u64) -> String {
+        self.cache_bytes.set(cache_bytes);
+        match depth {
+            Some(depth) => {
+                for (state, count) in [("queued", depth.queued), ("running", depth.running), ("failed", depth.failed)] {
+                    self.jobs.get_or_create(&[("state", state)]).set(count);
+                }
+                self.oldest_queued.set(depth.oldest_queued.as_secs());
+            }
+            None => self.jobs.clear(),
+        }
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}

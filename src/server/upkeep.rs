@@ -1,0 +1,95 @@
+//! What the server does by the clock. Each chore is safe for every replica to do at once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::{Service, event, patiently};
+use crate::github::GithubError;
+use crate::limits::server::DELIVERY_PAGES;
+
+const TIDY_EVERY: Duration = Duration::from_secs(300);
+/// The second look comes soon, as the first may have asked for redeliveries before a load balancer sent us any.
+const CATCH_UP_AGAIN_AFTER: Duration = Duration::from_secs(60);
+const CATCH_UP_EVERY: Duration = Duration::from_secs(300);
+/// Pages of deliveries that a routine look covers.
+const RECENT_PAGES: usize = 5;
+
+pub async fn run(service: Arc<Service>) {
+    let service = &*service;
+    tokio::join!(introduce(service), recover_jobs(service), share_limits(service), tidy(service), catch_up(service));
+}
+
+/// Credentials that GitHub refuses should show now, not at the first pull request. Deliveries are stored regardless.
+async fn introduce(service: &Service) {
+    match service.app.login().await {
+        Ok(login) => tracing::info!(login, version = env!("CARGO_PKG_VERSION"), "GitHub knows the App"),
+        Err(error) => tracing::error!(%error, "cannot sign in as the App; check its id and its private key"),
+    }
+}
+
+async fn recover_jobs(service: &Service) {
+    loop {
+        // The workers already log a database that is away.
+        if let Ok(jobs @ 1..) = patiently(service.store.requeue_expired()).await {
+            tracing::warn!(jobs, "requeued the jobs of a worker that has gone silent");
+            service.wake.notify_one();
+        }
+        sleep(service.poll_interval()).await;
+    }
+}
+
+async fn share_limits(service: &Service) {
+    let (replica, term) = (format!("{:016x}", fastrand::u64(..)), service.config.lease_seconds.duration());
+    loop {
+        if let Ok(replicas) = patiently(service.store.count_replicas(&replica, term)).await {
+            service.app.share_limits(replicas);
+            service.metrics.replicas(replicas);
+        }
+        sleep(term / 4).await;
+    }
+}
+
+async fn tidy(service: &Service) {
+    loop {
+        if let Err(error) = service.store.prune(service.config.keep_days.get()).await {
+            tracing::warn!(%error, "cannot delete old jobs");
+        }
+        // Only one replica hears that an installation was removed. This is how the others' caches learn of it.
+        if let Ok(tenants) = patiently(service.store.tenants()).await {
+            service.cache.retain(|tenant| tenants.contains(&tenant));
+        }
+        service.app.forget_idle_installations();
+        sleep(TIDY_EVERY).await;
+    }
+}
+
+/// Looks far back at the start, and then keeps looking: a delivery is also missed while the database is away.
+async fn catch_up(service: &Service) {
+    let mut thorough_looks = 2;
+    loop {
+        match redeliver_missed(service, if thorough_looks > 0 { DELIVERY_PAGES } else { RECENT_PAGES }).await {
+            Ok(()) => thorough_looks = 0.max(thorough_looks - 1),
+            Err(error) if error.downcast_ref::<GithubError>().and_then(GithubError::status) == Some(404) => {
+                return tracing::info!("this GitHub does not list the App's deliveries, so missed ones stay missed");
+            }
+            Err(error) => tracing::warn!(%error, "cannot catch up on missed deliveries"),
+        }
+        sleep(if thorough_looks > 0 { CATCH_UP_AGAIN_AFTER } else { CATCH_UP_EVERY }).await;
+    }
+}
+
+async fn redeliver_missed(service: &Service, pages: usize) -> anyhow::Result<()> {
+    for missed in service.app.missed_deliveries(pages).await? {
+        if !event::is_ours(&missed.event) || patiently(service.store.has_delivery(&missed.guid)).await? {
+            continue;
+        }
+        match service.app.redeliver(&missed).await {
+            Ok(()) => tracing::info!(delivery = missed.guid, event = missed.event, "asked for a missed delivery"),
+            Err(error) if error.is_transient() => return Err(error.into()),
+            Err(error) => tracing::warn!(delivery = missed.guid, %error, "a missed delivery cannot be had again"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! The public listener: deliveries, and probes of health.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::routing::{get, post};
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, StatusCode};
+use secrecy::SecretString;
+use tracing::field::Empty;
+use tracing::{Instrument, Span};
+
+use super::body::Verifier;
+use super::event::{self, Meaning};
+use super::intake::{Intake, Stored};
+use super::{Service, patiently};
+use crate::limits::server::DELIVERY_ID_BYTES;
+
+struct Receiver {
+    service: Arc<Service>,
+    verifier: Verifier,
+    intake: Intake,
+}
+
+/// GitHub shows the status and the text beside the delivery, in the App's settings.
+struct Answer {
+    status: StatusCode,
+    /// For the metrics and the log.
+    result: &'static str,
+    text: String,
+}
+
+impl Answer {
+    fn new(status: StatusCode, result: &'static str, text: impl Display) -> Self {
+        Self { status, result, text: format!("{text:#}") }
+    }
+
+    fn malformed(why: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "refused", why)
+    }
+
+    /// The cause goes to the log alone: it may name the database's host.
+    fn unavailable(error: anyhow::Error) -> Self {
+        tracing::debug!(%error, "the store is unavailable");
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unstored", "the delivery could not be stored; send it again")
+    }
+}
+
+pub fn router(service: &Arc<Service>, secret: &SecretString) -> Router {
+    let receiver = Receiver {
+        service: Arc::clone(service),
+        verifier: Verifier::new(secret, service.config.receive_seconds.duration()),
+        intake: Intake::start(Arc::clone(service)),
+    };
+    Router::new().route("/webhook", post(deliver)).with_state(Arc::new(receiver)).merge(probes(service))
+}
+
+pub fn probes(service: &Arc<Service>) -> Router {
+    Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready)).with_state(Arc::clone(service))
+}
+
+async fn ready(State(service): State<Arc<Service>>) -> (StatusCode, &'static str) {
+    if service.draining.is_cancelled() {
+        return (StatusCode::SERVICE_UNAVAILABLE, "draining\n");
+    }
+    match patiently(service.store.ping()).await {
+        Ok(()) => (StatusCode::OK, "ready\n"),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+    }
+}
+
+async fn deliver(State(receiver): State<Arc<Receiver>>, headers: HeaderMap, body: Body) -> (StatusCode, String) {
+    let started = Instant::now();
+    let (delivery, event) = (identifier(&headers, "x-github-delivery"), identifier(&headers, "x-github-event"));
+    let span = tracing::error_span!("delivery", delivery, event, repository = Empty, pr = Empty);
+    let (Ok(answer) | Err(answer)) = receiver.receive(event.zip(delivery), &headers, body).instrument(span.clone()).await;
+
+    let Answer { status, result, text } = answer;
+    receiver.service.metrics.delivery(result, started.elapsed());
+    span.in_scope(|| {
+        if status.is_success() {
+            tracing::info!(result, "{text}");
+        } else {
+            tracing::warn!(result, status = status.as_u16(), "{text}");
+        }
+    });
+    (status, text + "\n")
+}
+
+impl Receiver {
+    async fn receive(&self, names: Option<(&str, &str)>, headers: &HeaderMap, body: Body) -> Result<Answer, Answer> {
+        let meaning = {
+            let body = self.verifier.read(headers, body).await;
+            let body = body.map_err(|error| Answer::new(error.status(), "refused", error))?;
+            let (event, delivery) =
+                names.ok_or_else(|| Answer::malformed("X-GitHub-Event or X-GitHub-Delivery is missing or malformed"))?;
+            let payload = payload(headers, body.bytes()).ok_or_else(|| Answer::malformed("the form has no payload"))?;
+            event::interpret(event, delivery, &payload, &self.service.config).map_err(Answer::malformed)?
+        };
+        self.act(meaning).await.map_err(Answer::unavailable)
+    }
+
+    async fn act(&self, meaning: Meaning) -> anyhow::Result<Answer> {
+        let Service { store, cache, .. } = &*self.service;
+        Ok(match meaning {
+            Meaning::Nothing(reason) => Answer::new(StatusCode::OK, "ignored", reason),
+            Meaning::Job(job) => {
+                Span::current().record("repository", &job.repository_name).record("pr", job.number);
+                match self.intake.store(job).await? {
+                    Stored::Queued => Answer::new(StatusCode::ACCEPTED, "queued", "queued"),
+                    Stored::Duplicate => Answer::new(StatusCode::ACCEPTED, "duplicate", "already received"),
+                }
+            }
+            Meaning::InstallationRemoved(installation) => {
+                store.remove_installation(installation).await?;
+                cache.retain(|tenant| tenant.installation != installation);
+                Answer::new(StatusCode::OK, "removed", "the installation's data is deleted")
+            }
+            Meaning::RepositoriesRemoved(tenants) => {
+                for tenant in &tenants {
+                    store.remove_repository(*tenant).await?;
+                }
+                cache.retain(|tenant| !tenants.contains(&tenant));
+                Answer::new(StatusCode::OK, "removed", "the repositories' data is deleted")
+            }
+        })
+    }
+}
+
+/// Headers are not signed, and these reach the log and the database.
+fn identifier<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok().filter(|value| (1..=DELIVERY_ID_BYTES).contains(&value.len()))
+}
+
+fn payload<'a>(headers: &HeaderMap, body: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if !content_type.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded") {
+        return Some(body.into());
+    }
+    let (_, payload) = form_urlencoded::parse(body).find(|(name, _)| name == "payload")?;
+    Some(payload.into_owned().into_bytes().into())
+}
