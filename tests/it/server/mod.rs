@@ -1,1 +1,34 @@
-//! server
+//! `rolecall serve` and `rolecall setup`.
+
+/// Makes a test of each function for SQLite, and another for PostgreSQL.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[test]
+            fn $test() {
+                super::$test(super::Database::Sqlite);
+            })*
+        }
+        mod postgres {
+            $(#[test]
+            #[ignore = "needs PostgreSQL; .ci/postgres provides it"]
+            fn $test() {
+                super::$test(super::Database::postgres());
+            })*
+        }
+    };
+}
+
+mod authenticating;
+mod browser;
+mod emulate;
+mod faults;
+mod operating;
+mod queue;
+mod receiving;
+mod recovery;
+mod reports;
+mod scene;
+mod setup;
+mod spending;
+mod starting;

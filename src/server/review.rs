@@ -1,0 +1,184 @@
+//! One try at a job: hands the pull request to `pull`, and decides what follows from the result.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use tokio::task::JoinError;
+use tokio_util::sync::CancellationToken;
+
+use super::{Service, event};
+use crate::git::Repository;
+use crate::github::app::Grant;
+use crate::github::{Client, GithubError, reports_branch};
+use crate::pull::{self, Handled, Host, PullError, Trigger};
+use crate::report::Outcome;
+use crate::review::Control;
+use crate::store::{Ending, Kind, Lease, Summary};
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(900);
+/// Further tries, at nothing but showing the failure. With the longest backoff they outlast half a day without GitHub.
+const TRIES_TO_GIVE_UP: u64 = 50;
+/// From this try on, the git cache is suspected and started afresh.
+const TRY_WITH_EMPTY_CACHE: u64 = 3;
+
+pub async fn attempt(service: Arc<Service>, lease: Lease, control: Control) -> Ending {
+    let job = lease.job();
+    let trigger = match event::stored_trigger(&job.work) {
+        Ok(trigger) => trigger,
+        Err(error) => return failed(format!("{error:#}")),
+    };
+    if !service.config.serves(&trigger.repo.owner) {
+        return skipped("its owner is no longer among the operator's `server.owners`".to_owned());
+    }
+    let grant = service.app.grant(job.tenant.installation, job.tenant.repository);
+    let attempt = Attempt { service: &service, lease: &lease, trigger, grant };
+    if job.attempt > service.config.attempts.get().into() {
+        return attempt.give_up(job.last_failure.clone()).await;
+    }
+
+    let (time, superseded) = (service.config.job_seconds.duration(), control.cancel.clone());
+    let result = tokio::time::timeout(time, attempt.review(control)).await;
+    match result.unwrap_or_else(|_| Err(anyhow!("it took longer than {} seconds", time.as_secs_f64()))) {
+        _ if superseded.is_cancelled() => Ending::Superseded,
+        Ok(ending) => ending,
+        Err(error) if is_transient(&error) && !lease.is_last_attempt() => {
+            retry(&service, &lease, error.to_string(), asked_wait(&error))
+        }
+        Err(error) => attempt.give_up(error.to_string()).await,
+    }
+}
+
+pub fn after_panic(service: &Service, lease: &Lease, panic: &JoinError) -> Ending {
+    tracing::error!(%panic, "a job met a bug in rolecall");
+    retry(service, lease, "it met a bug in rolecall".to_owned(), None)
+}
+
+struct Attempt<'a> {
+    service: &'a Service,
+    lease: &'a Lease,
+    trigger: Trigger,
+    grant: Arc<Grant>,
+}
+
+impl Attempt<'_> {
+    async fn review(&self, control: Control) -> anyhow::Result<Ending> {
+        let (cache, job) = (&self.service.cache, self.lease.job());
+        if job.attempt == TRY_WITH_EMPTY_CACHE {
+            cache.retain(|tenant| tenant != job.tenant);
+        }
+        let folder = cache.folder(job.tenant);
+        let repository = match Repository::cached(&folder.path).await {
+            Ok(repository) => repository,
+            Err(error) => {
+                tracing::warn!(%error, "the git cache cannot be used, so this job fetches afresh");
+                Repository::scratch().await?
+            }
+        };
+        let checkpoints = self.lease.checkpoints().await?;
+        // One that an older rolecall wrote may not read. That costs only the work again.
+        let resume = checkpoints.iter().filter_map(|checkpoint| serde_json::from_str(checkpoint).ok()).collect();
+        let host = Host { repository: Some(repository), resume, ..self.host().await? };
+
+        let cancel = control.cancel.clone();
+        let handled = tokio::select! {
+            handled = pull::handle(&self.trigger, &host, control) => handled,
+            never = self.cancel_when_pushed_to(&host.client, &cancel) => match never {},
+        };
+        drop(host);
+        cache.settle(folder).await;
+        Ok(self.finish(handled?).await)
+    }
+
+    async fn host(&self) -> Result<Host, GithubError> {
+        Ok(Host {
+            client: self.grant.reviewer(),
+            resolver: Some(self.grant.thread_resolver()),
+            operator: Arc::clone(&self.service.operator),
+            models: self.service.models.clone(),
+            login: Some(self.service.app.login().await?.to_owned()),
+            repository: None,
+            resume: Vec::new(),
+            lease: Some(self.lease.clone()),
+        })
+    }
+
+    /// A waiting push is only a reason to ask GitHub: deliveries come late and out of order.
+    async fn cancel_when_pushed_to(&self, client: &Client, cancel: &CancellationToken) -> std::convert::Infallible {
+        let mut checked = None;
+        while self.lease.job().kind == Kind::Push && !cancel.is_cancelled() {
+            tokio::time::sleep(self.service.poll_interval()).await;
+            let Some(head) = self.lease.head() else { continue };
+            let Some(waiting) = self.lease.waiting_push().await.ok().filter(|waiting| *waiting > checked) else { continue };
+            match client.pull_request(&self.trigger.repo, self.trigger.number).await {
+                Ok(pull) if pull.head.sha != *head => cancel.cancel(),
+                Ok(_) => checked = waiting,
+                Err(_) => {}
+            }
+        }
+        std::future::pending().await
+    }
+
+    async fn finish(&self, handled: Handled) -> Ending {
+        let Some(report) = &handled.report else { return skipped(handled.note.unwrap_or_default()) };
+        let mut notes: Vec<String> = report.reason.iter().cloned().collect();
+        if let Some(branch) = handled.reports_branch.as_ref().filter(|_| !handled.files.is_empty()) {
+            let (Trigger { repo, number, .. }, files) = (&self.trigger, &handled.files);
+            let commit = |client| async move { reports_branch::commit(&client, repo, branch, *number, files).await };
+            // The review is published and the store keeps the reports, so this is no reason to run the job again.
+            if let Err(error) = self.grant.writing_contents(commit).await {
+                tracing::warn!(%error, branch, "the reports were not committed");
+                notes.push(format!("The reports were not committed: {error}"));
+            }
+        }
+        let fresh_runs = report.all_runs().filter(|run| run.kept_from.is_none());
+        let summary = Summary {
+            outcome: report.outcome.name(),
+            note: notes.join(" "),
+            findings: report.findings.len(),
+            refusals: fresh_runs.map(|run| run.refusals.len()).sum(),
+            files: handled.files,
+        };
+        if report.outcome == Outcome::Failed { Ending::Failed(summary) } else { Ending::Done(summary) }
+    }
+
+    /// Shows the failure on the pull request. That is tried again too, or a check run would stay in progress for good.
+    async fn give_up(&self, reason: String) -> Ending {
+        let show = async { anyhow::Ok(pull::give_up(&self.trigger, &self.host().await?, &reason).await?) };
+        let shown = tokio::time::timeout(self.service.config.job_seconds.duration(), show).await;
+        let Err(error) = shown.context("it took too long").flatten() else { return failed(reason) };
+        tracing::warn!(%error, "the failure could not be shown on the pull request");
+        let tries = u64::from(self.service.config.attempts.get()) + TRIES_TO_GIVE_UP;
+        if is_transient(&error) && self.lease.job().attempt < tries {
+            return retry(self.service, self.lease, reason, asked_wait(&error));
+        }
+        failed(reason)
+    }
+}
+
+/// What is neither `pull`'s nor GitHub's is the database, the disk or the clock, and those may all mend.
+fn is_transient(error: &anyhow::Error) -> bool {
+    let github = error.downcast_ref().map(GithubError::is_transient);
+    error.downcast_ref().map(PullError::is_transient).or(github).unwrap_or(true)
+}
+
+fn asked_wait(error: &anyhow::Error) -> Option<Duration> {
+    let github = error.downcast_ref().and_then(GithubError::retry_after);
+    error.downcast_ref().and_then(PullError::retry_after).or(github)
+}
+
+fn retry(service: &Service, lease: &Lease, reason: String, at_least: Option<Duration>) -> Ending {
+    let doublings = lease.job().attempt.saturating_sub(1).min(20);
+    let backoff = (service.config.backoff_seconds.duration() * (1 << doublings)).min(LONGEST_BACKOFF);
+    // Uneven, so that jobs which failed together do not come back together.
+    let after = backoff.mul_f64(1.0 + fastrand::f64() / 4.0).max(at_least.unwrap_or_default());
+    Ending::Retry { after, reason }
+}
+
+fn failed(note: String) -> Ending {
+    Ending::Failed(Summary { outcome: Outcome::Failed.name(), note, ..Summary::default() })
+}
+
+fn skipped(note: String) -> Ending {
+    Ending::Done(Summary { outcome: Outcome::Skipped.name(), note, ..Summary::default() })
+}

@@ -1,0 +1,190 @@
+//! Servers that die, stop or hang, and services that fail under them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::json;
+
+use super::queue::held;
+use super::scene::{Database, Scene, conclusion, reviewer, wire};
+use crate::github::Fault;
+use crate::support::{Answer, Gate, wait_until};
+
+on_both_databases!(
+    a_killed_job_resumes_on_the_same_check_without_paying_for_finished_personas,
+    a_failure_to_publish_is_retried_without_a_new_model_call,
+    a_job_that_keeps_failing_shows_it_and_a_redelivery_revives_it,
+    a_job_that_keeps_killing_its_worker_is_given_up,
+    a_failure_is_shown_once_github_is_back,
+    a_github_that_hangs_costs_one_try,
+);
+
+fn a_killed_job_resumes_on_the_same_check_without_paying_for_finished_personas(database: Database) {
+    let gate = Gate::new();
+    let holding = gate.clone();
+    let scene = Scene::with(database, move |call| {
+        if call.wants("items") {
+            holding.hold();
+        }
+        reviewer(call)
+    });
+    scene.configure(json!({"lease_seconds": 2}));
+    let (server, pull) = (scene.serve(), scene.open());
+    server.deliver(pull.event("opened"));
+    gate.wait_for(1);
+    let mut sql = scene.sql();
+    wait_until("the other two personas are saved", || sql.count("checkpoints") == 2);
+    drop(server);
+    gate.open();
+
+    scene.serve().settle();
+    let paid: Vec<bool> = scene.model.calls().iter().skip(3).map(|call| call.wants("items")).collect();
+    assert_eq!(paid, [true], "only the checklist is asked for again");
+    assert_eq!((scene.repository.checks().len(), pull.bot_comments().len(), pull.threads().len()), (1, 1, 1));
+    assert_eq!(conclusion(&pull).unwrap(), "success");
+    assert_eq!(sql.count("checkpoints"), 0);
+}
+
+fn a_failure_to_publish_is_retried_without_a_new_model_call(database: Database) {
+    let scene = Scene::with(database, reviewer);
+    scene.github.inject(Fault::new("POST", "/issues/1/comments$", 502).times(5));
+    let (server, pull) = (scene.serve(), scene.open());
+    server.handle(pull.event("opened"));
+    assert!(server.metric(r#"attempts_total{ending="retry"}"#) >= 1.0);
+    assert_eq!((scene.model.calls().len(), scene.repository.checks().len()), (3, 1));
+    assert_eq!((pull.bot_comments().len(), pull.threads().len()), (1, 1));
+    assert_eq!(conclusion(&pull).unwrap(), "success");
+}
+
+fn a_job_that_keeps_failing_shows_it_and_a_redelivery_revives_it(database: Database) {
+    let down = Arc::new(AtomicBool::new(true));
+    let is_down = down.clone();
+    let scene = Scene::with(database, move |call| {
+        if is_down.load(Ordering::Relaxed) { Answer::error(503, "Overloaded") } else { reviewer(call) }
+    });
+    scene.configure(json!({"attempts": 2}));
+    scene.repository.land(&[(".agents/rolecall.yml", "fail_on: high\n")]);
+    let (server, pull) = (scene.serve(), scene.repository.open(&[("notes.txt", "Harmless\n")]));
+    let delivery = server.handle(pull.event("opened"));
+    assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("failure", 1));
+    assert!(pull.bot_comments()[0].body.contains("Overloaded"));
+    assert_eq!([r#"attempts_total{ending="retry"}"#, r#"jobs{state="failed"}"#].map(|one| server.metric(one)), [1.0; 2]);
+
+    down.store(false, Ordering::Relaxed);
+    assert_eq!(delivery.send(server.port), Some(202));
+    server.settle();
+    assert_eq!((conclusion(&pull).unwrap().as_str(), pull.bot_comments().len()), ("success", 1));
+}
+
+fn a_job_that_keeps_killing_its_worker_is_given_up(database: Database) {
+    let (scene, gate) = held(database);
+    scene.configure(json!({"attempts": 1, "lease_seconds": 2}));
+    let (server, pull) = (scene.serve(), scene.open());
+    server.deliver(pull.event("opened"));
+    gate.wait_for(3);
+    drop(server);
+
+    scene.serve().settle();
+    assert_eq!((scene.model.calls().len(), scene.repository.checks().len()), (3, 1));
+    assert_eq!(conclusion(&pull).unwrap(), "neutral");
+    assert!(pull.bot_comments()[0].body.contains("its worker stopped"));
+    gate.open();
+}
+
+fn a_failure_is_shown_once_github_is_back(database: Database) {
+    let (scene, gate) = held(database);
+    scene.configure(json!({"attempts": 1}));
+    let (server, pull) = (scene.serve(), scene.open());
+    server.deliver(pull.event("opened"));
+    gate.wait_for(3);
+    scene.github.inject(Fault::new("*", "/repos/", 503).times(usize::MAX));
+    gate.open();
+    wait_until("it could not even give up", || server.metric(r#"attempts_total{ending="retry"}"#) >= 1.0);
+    scene.github.clear_faults();
+    server.settle();
+    assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("neutral", 1));
+}
+
+fn a_github_that_hangs_costs_one_try(database: Database) {
+    let scene = Scene::with(database, reviewer);
+    scene.configure(json!({"job_seconds": 4}));
+    let (gate, first) = (Gate::new(), AtomicBool::new(true));
+    let holding = gate.clone();
+    scene.github.hook(move |_, request| {
+        if request.path.ends_with("/info/refs") && first.swap(false, Ordering::Relaxed) {
+            holding.hold();
+        }
+        None
+    });
+    let (mut server, pull) = (scene.serve(), scene.open());
+    server.handle(pull.event("opened"));
+    assert_eq!(server.logged("ended")[0]["error"], "it took longer than 4 seconds");
+    assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("success", 1));
+    gate.open();
+}
+
+#[cfg(unix)]
+mod signals {
+    use super::*;
+
+    on_both_databases!(
+        sigterm_lets_running_jobs_finish_and_keeps_new_deliveries_for_the_next_server,
+        a_job_that_outlasts_the_drain_is_handed_back_at_once,
+        a_frozen_worker_that_wakes_after_its_job_was_taken_over_changes_nothing,
+    );
+
+    fn sigterm_lets_running_jobs_finish_and_keeps_new_deliveries_for_the_next_server(database: Database) {
+        let (scene, gate) = held(database);
+        let (mut server, running, later) = (scene.serve(), scene.open(), scene.open());
+        server.deliver(running.event("opened"));
+        gate.wait_for(1);
+        assert_eq!(wire::get(server.port, "/readyz").0, 200);
+        server.process.signal("TERM");
+        wait_until("it is not ready", || wire::get(server.port, "/readyz").0 == 503);
+        server.deliver(later.event("opened"));
+        gate.open();
+        wait_until("it exits", || server.process.output().code == Some(0));
+        assert_eq!(conclusion(&running).unwrap(), "success");
+        assert!(later.check().is_none());
+
+        scene.serve().settle();
+        assert_eq!(conclusion(&later).unwrap(), "success");
+    }
+
+    fn a_job_that_outlasts_the_drain_is_handed_back_at_once(database: Database) {
+        let (scene, gate) = held(database);
+        // The lease would outlast the test, and a drain that counted as a try would use up the only one.
+        scene.configure(json!({"drain_seconds": 0.1, "lease_seconds": 600, "attempts": 1}));
+        let (mut server, pull) = (scene.serve(), scene.open());
+        server.deliver(pull.event("opened"));
+        gate.wait_for(1);
+        server.process.signal("TERM");
+        wait_until("it exits", || server.process.output().code == Some(0));
+        gate.open();
+
+        scene.serve().settle();
+        assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("success", 1));
+    }
+
+    fn a_frozen_worker_that_wakes_after_its_job_was_taken_over_changes_nothing(database: Database) {
+        let (scene, gate) = held(database);
+        scene.configure(json!({"lease_seconds": 2}));
+        let (mut frozen, pull, mut sql) = (scene.serve(), scene.open(), scene.sql());
+        frozen.deliver(pull.event("opened"));
+        gate.wait_for(3);
+        // Holding SQLite's lock meanwhile makes sure that it does not freeze with it.
+        let is_sqlite = matches!(scene.database, Database::Sqlite);
+        sql.run(if is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" });
+        frozen.process.signal("STOP");
+        sql.run("COMMIT");
+        gate.open();
+        scene.serve().settle();
+
+        let writes = || scene.github.requests().iter().filter(|request| request.method != "GET").count();
+        let before = writes();
+        frozen.process.signal("CONT");
+        wait_until("it lets go", || !frozen.logged("lease is lost").is_empty() || !frozen.logged("not recorded").is_empty());
+        assert_eq!(writes(), before);
+        assert_eq!((conclusion(&pull).unwrap().as_str(), pull.bot_comments().len()), ("success", 1));
+    }
+}
