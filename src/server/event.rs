@@ -1,11 +1,11 @@
 //! What a delivery asks of us, and the form in which that waits in the queue.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::config::server::ServerConfig;
 use crate::github::app::manifest::EVENTS;
-use crate::pull::Trigger;
+use crate::pull::{Ignored, Trigger};
 use crate::store::{Kind, NewJob, Tenant};
 use crate::text;
 
@@ -64,7 +64,8 @@ pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerCon
 
     let trigger = match Trigger::from_event(event, payload) {
         Ok(trigger) => trigger,
-        Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
+        Err(malformed @ Ignored::Malformed { .. }) => bail!("{malformed}"),
+Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
     };
     if !config.serves(&trigger.repo.owner) {
         return Ok(Meaning::Nothing(format!("{} is not among the operator's `server.owners`", trigger.repo.owner)));

@@ -1,5 +1,6 @@
 //! One try at a job: hands the pull request to `pull`, and decides what follows from the result.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::{Service, event};
 use crate::git::Repository;
 use crate::github::app::Grant;
-use crate::github::{Client, GithubError, reports_branch};
-use crate::pull::{self, Handled, Host, PullError, Trigger};
+use crate::github::reports_branch::{self, BranchError};
+use crate::github::{Client, GithubError};
+use crate::pull::{self, Handled, Host, ModelSource, PullError, Review, Trigger};
+use crate::render::Sanitiser;
 use crate::report::Outcome;
 use crate::review::Control;
 use crate::store::{Ending, Kind, Lease, Summary};
@@ -26,7 +29,7 @@ pub async fn attempt(service: Arc<Service>, lease: Lease, control: Control) -> E
     let job = lease.job();
     let trigger = match event::stored_trigger(&job.work) {
         Ok(trigger) => trigger,
-        Err(error) => return failed(format!("{error:#}")),
+        Err(error) => return Ending::Failed(failure(format!("{error:#}"))),
     };
     if !service.config.serves(&trigger.repo.owner) {
         return skipped("its owner is no longer among the operator's `server.owners`".to_owned());
@@ -34,18 +37,19 @@ pub async fn attempt(service: Arc<Service>, lease: Lease, control: Control) -> E
     let grant = service.app.grant(job.tenant.installation, job.tenant.repository);
     let attempt = Attempt { service: &service, lease: &lease, trigger, grant };
     if job.attempt > service.config.attempts.get().into() {
-        return attempt.give_up(job.last_failure.clone()).await;
+        return attempt.give_up(failure(job.last_failure.clone())).await;
     }
 
     let (time, superseded) = (service.config.job_seconds.duration(), control.cancel.clone());
     let result = tokio::time::timeout(time, attempt.review(control)).await;
+    let describe = |error: &anyhow::Error| Sanitiser::new(service.models.secrets()).redact(&error.to_string());
     match result.unwrap_or_else(|_| Err(anyhow!("it took longer than {} seconds", time.as_secs_f64()))) {
         _ if superseded.is_cancelled() => Ending::Superseded,
         Ok(ending) => ending,
         Err(error) if is_transient(&error) && !lease.is_last_attempt() => {
-            retry(&service, &lease, error.to_string(), asked_wait(&error))
+            retry(&service, &lease, describe(&error), asked_wait(&error))
         }
-        Err(error) => attempt.give_up(error.to_string()).await,
+        Err(error) => attempt.give_up(failure(describe(&error))).await,
     }
 }
 
@@ -78,7 +82,7 @@ impl Attempt<'_> {
         let checkpoints = self.lease.checkpoints().await?;
         // One that an older rolecall wrote may not read. That costs only the work again.
         let resume = checkpoints.iter().filter_map(|checkpoint| serde_json::from_str(checkpoint).ok()).collect();
-        let host = Host { repository: Some(repository), resume, ..self.host().await? };
+        let host = Host { resume, ..self.host(repository).await? };
 
         let cancel = control.cancel.clone();
         let handled = tokio::select! {
@@ -90,21 +94,18 @@ impl Attempt<'_> {
         Ok(self.finish(handled?).await)
     }
 
-    async fn host(&self) -> Result<Host, GithubError> {
+    async fn host(&self, repository: Arc<Repository>) -> Result<Host, GithubError> {
+        let Service { app, operator, models, .. } = self.service;
         Ok(Host {
-            client: self.grant.reviewer(),
             resolver: Some(self.grant.thread_resolver()),
-            operator: Arc::clone(&self.service.operator),
-            models: self.service.models.clone(),
-            login: Some(self.service.app.login().await?.to_owned()),
-            repository: None,
-            resume: Vec::new(),
+            login: Some(app.login().await?.to_owned()),
             lease: Some(self.lease.clone()),
+            ..Host::new(self.grant.reviewer(), Arc::clone(operator), ModelSource::Ready(models.clone()), repository)
         })
     }
 
     /// A waiting push is only a reason to ask GitHub: deliveries come late and out of order.
-    async fn cancel_when_pushed_to(&self, client: &Client, cancel: &CancellationToken) -> std::convert::Infallible {
+    async fn cancel_when_pushed_to(&self, client: &Client, cancel: &CancellationToken) -> Infallible {
         let mut checked = None;
         while self.lease.job().kind == Kind::Push && !cancel.is_cancelled() {
             tokio::time::sleep(self.service.poll_interval()).await;
@@ -120,39 +121,55 @@ impl Attempt<'_> {
     }
 
     async fn finish(&self, handled: Handled) -> Ending {
-        let Some(report) = &handled.report else { return skipped(handled.note.unwrap_or_default()) };
-        let mut notes: Vec<String> = report.reason.iter().cloned().collect();
-        if let Some(branch) = handled.reports_branch.as_ref().filter(|_| !handled.files.is_empty()) {
-            let (Trigger { repo, number, .. }, files) = (&self.trigger, &handled.files);
-            let commit = |client| async move { reports_branch::commit(&client, repo, branch, *number, files).await };
-            // The review is published and the store keeps the reports, so this is no reason to run the job again.
-            if let Err(error) = self.grant.writing_contents(commit).await {
-                tracing::warn!(%error, branch, "the reports were not committed");
-                notes.push(format!("The reports were not committed: {error}"));
-            }
+        let outcome = handled.outcome();
+        for warning in &handled.warnings {
+            tracing::warn!(warning, "part of the review was not posted");
         }
-        let fresh_runs = report.all_runs().filter(|run| run.kept_from.is_none());
+        let Some(review) = handled.review else { return skipped(handled.note) };
+        let mut notes: Vec<String> = review.unpublished.iter().map(ToString::to_string).collect();
+        notes.extend(review.report.reason.iter().cloned().chain(handled.warnings));
+        // The store keeps the reports too, so this is no reason to run the job again.
+        if let Err(error) = self.commit_reports(&review).await {
+            tracing::warn!(%error, "the reports were not committed");
+            notes.push(format!("The reports were not committed: {error}"));
+        }
+        let fresh_runs = review.report.all_runs().filter(|run| run.kept_from.is_none());
         let summary = Summary {
-            outcome: report.outcome.name(),
-            note: notes.join(" "),
-            findings: report.findings.len(),
+            outcome: outcome.name(),
+            note: review.setting.sanitiser.redact(&notes.join(" ")),
+            findings: review.report.findings.len(),
             refusals: fresh_runs.map(|run| run.refusals.len()).sum(),
-            files: handled.files,
+            files: review.files,
         };
-        if report.outcome == Outcome::Failed { Ending::Failed(summary) } else { Ending::Done(summary) }
+        match (outcome, review.unpublished) {
+            (_, Some(_)) => self.give_up(summary).await,
+            (Outcome::Failed, None) => Ending::Failed(summary),
+            _ => Ending::Done(summary),
+        }
+    }
+
+    async fn commit_reports(&self, review: &Review) -> Result<(), BranchError> {
+        let branch = review.setting.settings.reports.branch.as_ref().filter(|_| !review.is_answer);
+        let Some(branch) = branch else { return Ok(()) };
+        let Trigger { repo, number, .. } = &self.trigger;
+        let commit = |client| async move { reports_branch::commit(&client, repo, branch, *number, &review.files).await };
+        self.grant.writing_contents(commit).await.map(drop)
     }
 
     /// Shows the failure on the pull request. That is tried again too, or a check run would stay in progress for good.
-    async fn give_up(&self, reason: String) -> Ending {
-        let show = async { anyhow::Ok(pull::give_up(&self.trigger, &self.host().await?, &reason).await?) };
+    async fn give_up(&self, failure: Summary) -> Ending {
+        let show = async {
+            let host = self.host(Repository::scratch().await?).await?;
+            anyhow::Ok(pull::give_up(&self.trigger, &host, &failure.note).await?)
+        };
         let shown = tokio::time::timeout(self.service.config.job_seconds.duration(), show).await;
-        let Err(error) = shown.context("it took too long").flatten() else { return failed(reason) };
+        let Err(error) = shown.context("it took too long").flatten() else { return Ending::Failed(failure) };
         tracing::warn!(%error, "the failure could not be shown on the pull request");
         let tries = u64::from(self.service.config.attempts.get()) + TRIES_TO_GIVE_UP;
         if is_transient(&error) && self.lease.job().attempt < tries {
-            return retry(self.service, self.lease, reason, asked_wait(&error));
+            return retry(self.service, self.lease, failure.note, asked_wait(&error));
         }
-        failed(reason)
+        Ending::Failed(failure)
     }
 }
 
@@ -175,8 +192,8 @@ fn retry(service: &Service, lease: &Lease, reason: String, at_least: Option<Dura
     Ending::Retry { after, reason }
 }
 
-fn failed(note: String) -> Ending {
-    Ending::Failed(Summary { outcome: Outcome::Failed.name(), note, ..Summary::default() })
+fn failure(note: String) -> Summary {
+ Summary { outcome: Outcome::Failed.name(), note, ..Summary::default() }
 }
 
 fn skipped(note: String) -> Ending {

@@ -1,1 +1,112 @@
-//! emulate.
+//! A second opinion: `emulate` is a GitHub that we did not write.
+//!
+//! It checks the JWT, mints the tokens, signs the delivery, and keeps the comments, check runs and reports branch. It
+//! has no git over HTTP, no GraphQL and no reviews by line, so our own stand-in still serves the change and the review.
+
+use std::process::{Child, Command, Stdio};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::scene::{SECRET, Scene, wire};
+use crate::github::{Access, FakeApp};
+use crate::support::{Response, unused_port, wait_until};
+
+const REPOSITORY: &str = "/repos/acme/widgets";
+
+struct Emulator {
+    process: Child,
+    port: u16,
+}
+
+impl Emulator {
+    fn start(scene: &Scene, port: u16, webhook_port: u16) -> Self {
+        let app = json!({
+            "app_id": 7, "slug": "emulated", "name": "Emulated", "private_key": FakeApp::private_key(),
+            "permissions": {"contents": "write", "pull_requests": "write", "checks": "write", "issues": "read", "metadata": "read"},
+            "events": ["pull_request"], "installations": [{"installation_id": 1, "account": "acme"}],
+            "webhook_url": format!("http://127.0.0.1:{webhook_port}/webhook"), "webhook_secret": SECRET,
+        });
+        let repository = json!({"owner": "acme", "name": "widgets", "auto_init": true});
+        let github = json!({"users": [{"login": "acme"}], "repos": [repository], "apps": [app]});
+        let seed = json!({"tokens": {"owner": {"login": "acme", "scopes": ["repo"]}}, "github": github});
+        scene.project.write_home("seed.json", seed.to_string());
+
+        let mut command = Command::new(std::env::var("TEST_EMULATE").expect("TEST_EMULATE, the emulate program"));
+        command.args(["start", "--service", "github", "--seed", "seed.json", "--port", &port.to_string()]);
+        let process = command.current_dir(&scene.project.home).stdout(Stdio::null()).spawn().unwrap();
+        let emulator = Self { process, port };
+        wait_until("emulate listens", || wire::connect(port).is_ok());
+        emulator
+    }
+
+    /// As the repository's owner.
+    fn call(&self, method: &str, tail: &str, body: Value) -> Value {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let response = send(self.port, &format!("{method} {REPOSITORY}{tail}"), "Bearer owner", body.as_bytes());
+        assert!(response.status < 300, "{method} {tail}: {}", String::from_utf8_lossy(&response.body));
+        serde_json::from_slice(&response.body).unwrap()
+    }
+
+    fn get(&self, tail: &str) -> Value {
+        self.call("GET", tail, Value::Null)
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+fn send(port: u16, line: &str, authorization: &str, body: &[u8]) -> Response {
+    let headers = [("authorization", authorization.to_owned()), ("content-type", "application/json".to_owned())];
+    let response = wire::exchange(port, line, &headers, body).unwrap();
+    Response::new(response.status, response.body)
+}
+
+#[test]
+#[ignore = "needs emulate; .ci/emulate provides it"]
+fn auth_comments_checks_and_the_reports_branch_work_on_another_github() {
+    let (scene, port) = (super::reports::with_branch("reports"), unused_port());
+    let ours = scene.github.token(Access { login: "emulated[bot]".to_owned(), ..Access::workflow() });
+    scene.github.hook(move |hub, request| {
+        let route = request.path.strip_prefix("/api/v3").unwrap_or_default();
+        if ["/app", "/installation", "/issues/", "/check-runs", "/git/"].iter().any(|part| route.contains(part)) {
+            let line = format!("{} {route}?{}", request.method, request.query);
+            return Some(send(port, &line, request.header("authorization").unwrap(), &request.body));
+        }
+        let mut request = request.clone();
+        request.headers.insert("authorization", format!("Bearer {ours}").parse().unwrap());
+        Some(hub.perform(&request))
+    });
+    let (pull, webhook_port) = (scene.open(), unused_port());
+    let emulator = Emulator::start(&scene, port, webhook_port);
+    let server = super::scene::Server::start(&scene.command().env("ROLECALL_LISTEN", format!("127.0.0.1:{webhook_port}")));
+
+    let main = emulator.get("/git/ref/heads/main")["object"]["sha"].clone();
+    emulator.call("POST", "/git/refs", json!({"ref": "refs/heads/change", "sha": main}));
+    emulator.call("POST", "/pulls", json!({"title": "A change", "head": "change", "base": "main"}));
+    wait_until("emulate's own delivery is taken", || server.metric(r#"deliveries_total{result="queued"}"#) == 1.0);
+    server.settle();
+
+    // emulate sends nothing for a push.
+    let mut push = pull.push(&[("notes.txt", "More\n")]);
+    push.payload["repository"]["id"] = emulator.get("")["id"].clone();
+    server.handle(push);
+    assert_eq!(server.metric(r#"outcomes_total{outcome="findings"}"#), 2.0, "{}", server.status_page());
+
+    let comments = emulator.get("/issues/1/comments");
+    let [comment] = &comments.as_array().unwrap()[..] else { panic!("{comments:#}") };
+    assert_eq!(comment["user"]["login"], "emulated[bot]");
+    assert!(comment["body"].as_str().unwrap().contains(&pull.head()), "it was edited in place");
+    for id in 1..=2 {
+        let run = emulator.get(&format!("/check-runs/{id}"));
+        assert_eq!([&run["name"], &run["status"], &run["conclusion"]], ["rolecall", "completed", "success"]);
+    }
+    let report = emulator.get("/contents/pr-1/report.json?ref=reports")["content"].as_str().unwrap().replace('\n', "");
+    let report: Value = serde_json::from_slice(&BASE64_STANDARD.decode(report).unwrap()).unwrap();
+    assert_eq!(report["head"], pull.head());
+    assert_eq!(emulator.get("/commits?sha=reports").as_array().unwrap().len(), 2);
+}
