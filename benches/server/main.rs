@@ -58,7 +58,8 @@ fn deliveries() {
         let (server, mut event) = (scene.serve(), scene.open().event("opened"));
         event.payload["pull_request"]["body"] = "x".repeat(PAYLOAD_BYTES).into();
         let text = event.payload.to_string();
-        let numbered = |number| Delivery::new(event.name, text.replace("\"number\":1,", &format!("\"number\":{number},")));
+        let numbered =
+            |number| Delivery::new(event.name, text.replace("\"number\":1,", &format!("\"number\":{number},")));
         let all: Vec<Delivery> = (1..=10_000).map(numbered).collect();
 
         let (started, waits) = (Instant::now(), send(&server, &all, senders, rate));
@@ -80,7 +81,8 @@ fn deliveries() {
 /// so those are lifted for the rounds that watch the memory.
 fn reviews() {
     let scene = scene();
-    let sources: Vec<(String, String)> = (0..200).map(|file| (format!("src/part_{file}.rs"), source(file, None))).collect();
+    let sources: Vec<(String, String)> =
+        (0..200).map(|file| (format!("src/part_{file}.rs"), source(file, None))).collect();
     scene.repository.land(&borrowed(&sources));
     scene.github.set_latency(Duration::from_millis(50));
     let (seconds, slowest) = round(&scene, &scene.serve(), 0);
@@ -114,7 +116,10 @@ fn round(scene: &Scene, server: &Server, round: usize) -> (f64, f64) {
     }
     let seconds = started.elapsed().as_secs_f64();
     for pull in &pulls {
-        assert_eq!((conclusion(pull).unwrap().as_str(), pull.bot_comments().len(), pull.threads().len()), ("success", 1, 1));
+        assert_eq!(
+            (conclusion(pull).unwrap().as_str(), pull.bot_comments().len(), pull.threads().len()),
+            ("success", 1, 1)
+        );
     }
     server.settle();
     (seconds, percentile(&waits, 1.0))
@@ -124,7 +129,9 @@ fn round(scene: &Scene, server: &Server, round: usize) -> (f64, f64) {
 fn source(file: usize, change: Option<usize>) -> String {
     let function = |index: usize| {
         let body = match change.filter(|_| index % 4 == 0 && index > 0) {
-            Some(change) if index <= 16 => format!("let step = {change};\n    let next = value + step;\n    next * {index}"),
+            Some(change) if index <= 16 => {
+                format!("let step = {change};\n    let next = value + step;\n    next * {index}")
+            }
             Some(change) => format!("let step = {change};\n    value + step * {index}"),
             None => format!("value * {index}"),
         };
@@ -150,7 +157,8 @@ fn send(server: &Server, all: &[Delivery], senders: usize, per_second: Option<u3
         Some(due.elapsed())
     };
     let mut waits: Vec<Duration> = thread::scope(|scope| {
-        let senders: Vec<_> = (0..senders).map(|_| scope.spawn(|| Vec::from_iter(std::iter::from_fn(send_next)))).collect();
+        let senders: Vec<_> =
+            (0..senders).map(|_| scope.spawn(|| Vec::from_iter(std::iter::from_fn(send_next)))).collect();
         senders.into_iter().flat_map(|sender| sender.join().unwrap()).collect()
     });
     waits.sort();

@@ -14,15 +14,17 @@ use crate::text;
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
-pub struct Environment {
+pub struct Identity {
     pub key: Key,
     pub webhook_secret: SecretString,
-    pub listen: String,
-    pub admin_listen: Option<String>,
-    pub database: Location,
 }
 
-impl Environment {
+impl Identity {
+    /// Whether there is any sign that an App is meant to run here.
+    pub fn is_configured(operator: &Operator) -> bool {
+        var("ROLECALL_APP_ID").is_some() || !matches!(Folder::of(operator).load(), Ok(None))
+    }
+
     pub fn read(operator: &Operator) -> anyhow::Result<Self> {
         let folder = Folder::of(operator);
         let saved = folder.load()?;
@@ -42,13 +44,7 @@ impl Environment {
             }
             (None, None) => bail!(missing("ROLECALL_PRIVATE_KEY or ROLECALL_PRIVATE_KEY_FILE")),
         };
-        Ok(Self {
-            key: Key::new(&app, &pem.into())?,
-            webhook_secret: secret.into(),
-            listen: listen_address(),
-            admin_listen: var("ROLECALL_ADMIN_LISTEN"),
-            database: database(operator)?,
-        })
+        Ok(Self { key: Key::new(&app, &pem.into())?, webhook_secret: secret.into() })
     }
 }
 
@@ -60,7 +56,7 @@ fn read_key(file: &Path) -> std::io::Result<String> {
     Ok(text::decode(&fs::read(file)?).into_owned())
 }
 
-fn database(operator: &Operator) -> anyhow::Result<Location> {
+pub fn database(operator: &Operator) -> anyhow::Result<Location> {
     let Some(url) = var("ROLECALL_DATABASE_URL") else { return sqlite(&operator.data_dir.join("rolecall.db")) };
     match url.split_once("://") {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(url.into())),

@@ -45,7 +45,9 @@ pub fn is_ours(event: &str) -> bool {
 
 pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerConfig) -> anyhow::Result<Meaning> {
     if !is_ours(event) {
-        return Ok(Meaning::Nothing(if event == "ping" { "pong" } else { "rolecall has no use for this event" }.into()));
+        return Ok(Meaning::Nothing(
+            if event == "ping" { "pong" } else { "rolecall has no use for this event" }.into(),
+        ));
     }
     let envelope: Envelope = serde_json::from_slice(payload).context("the payload is not the JSON of this event")?;
     let installation = || {
@@ -64,8 +66,8 @@ pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerCon
 
     let trigger = match Trigger::from_event(event, payload) {
         Ok(trigger) => trigger,
-        Err(malformed @ Ignored::Malformed { .. }) => bail!("{malformed}"),
-Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
+        Err(malformed @ Ignored::Malformed(_)) => bail!("{malformed}"),
+        Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
     };
     if !config.serves(&trigger.repo.owner) {
         return Ok(Meaning::Nothing(format!("{} is not among the operator's `server.owners`", trigger.repo.owner)));

@@ -29,14 +29,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use self::cache::GitCache;
-use self::environment::Environment;
+use self::environment::Identity;
 use self::metrics::Metrics;
 use crate::config::server::ServerConfig;
 use crate::git;
 use crate::github::Hosts;
 use crate::github::app::App;
 use crate::model::{Choice, Models};
-use crate::operator::Operator;
+use crate::operator::{self, Operator};
 use crate::store::{Store, StoreError};
 
 /// The longest that anything waits for the database. It leaves time to answer within GitHub's ten seconds.
@@ -67,7 +67,8 @@ impl Service {
 /// Serves until it is told to stop.
 pub async fn run() -> anyhow::Result<()> {
     let operator = Operator::load()?;
-    let Environment { key, webhook_secret, listen, admin_listen, database } = Environment::read(&operator)?;
+    let Identity { key, webhook_secret } = Identity::read(&operator)?;
+    let database = environment::database(&operator)?;
     logs::start()?;
     let mut signals = Signals::listen()?;
     git::version().await?;
@@ -92,8 +93,8 @@ pub async fn run() -> anyhow::Result<()> {
     let (closing, listeners) = (CancellationToken::new(), TaskTracker::new());
     let receive_time = service.config.receive_seconds.duration();
     let doors = [
-        ("ROLECALL_LISTEN", Some(listen), webhook::router(&service, &webhook_secret)),
-        ("ROLECALL_ADMIN_LISTEN", admin_listen, admin::router(&service)),
+        ("ROLECALL_LISTEN", Some(environment::listen_address()), webhook::router(&service, &webhook_secret)),
+        ("ROLECALL_ADMIN_LISTEN", operator::var("ROLECALL_ADMIN_LISTEN"), admin::router(&service)),
     ];
     for (variable, address, router) in doors {
         let Some(address) = address else { continue };
@@ -130,6 +131,15 @@ pub async fn run() -> anyhow::Result<()> {
     let _ = tokio::time::timeout(STORE_PATIENCE / 2, tidy).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Signs in to GitHub as the App that `run` would be, and gives its login. `None` if no App is set up.
+pub async fn check_app(operator: &Operator) -> anyhow::Result<Option<String>> {
+    if !Identity::is_configured(operator) {
+        return Ok(None);
+    }
+    let app = App::new(&Hosts::from_env()?, Identity::read(operator)?.key, operator.config.server.github)?;
+    Ok(Some(app.login().await?.to_owned()))
 }
 
 /// Requests to stop.

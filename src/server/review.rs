@@ -110,7 +110,9 @@ impl Attempt<'_> {
         while self.lease.job().kind == Kind::Push && !cancel.is_cancelled() {
             tokio::time::sleep(self.service.poll_interval()).await;
             let Some(head) = self.lease.head() else { continue };
-            let Some(waiting) = self.lease.waiting_push().await.ok().filter(|waiting| *waiting > checked) else { continue };
+            let Some(waiting) = self.lease.waiting_push().await.ok().filter(|waiting| *waiting > checked) else {
+                continue;
+            };
             match client.pull_request(&self.trigger.repo, self.trigger.number).await {
                 Ok(pull) if pull.head.sha != *head => cancel.cancel(),
                 Ok(_) => checked = waiting,
@@ -152,7 +154,8 @@ impl Attempt<'_> {
         let branch = review.setting.settings.reports.branch.as_ref().filter(|_| !review.is_answer);
         let Some(branch) = branch else { return Ok(()) };
         let Trigger { repo, number, .. } = &self.trigger;
-        let commit = |client| async move { reports_branch::commit(&client, repo, branch, *number, &review.files).await };
+        let commit =
+            |client| async move { reports_branch::commit(&client, repo, branch, *number, &review.files).await };
         self.grant.writing_contents(commit).await.map(drop)
     }
 
@@ -193,7 +196,7 @@ fn retry(service: &Service, lease: &Lease, reason: String, at_least: Option<Dura
 }
 
 fn failure(note: String) -> Summary {
- Summary { outcome: Outcome::Failed.name(), note, ..Summary::default() }
+    Summary { outcome: Outcome::Failed.name(), note, ..Summary::default() }
 }
 
 fn skipped(note: String) -> Ending {

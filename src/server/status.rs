@@ -71,7 +71,8 @@ impl<'a> Status<'a> {
 
     fn finished_row(&self, job: &JobRow) -> String {
         let numbers = [grouped(job.findings), grouped(job.refusals), grouped(job.tokens), money(job.usd)].map(number);
-        let report = if job.has_report { format!(r#"<a href="jobs/{}/report.md">report</a>"#, job.id) } else { String::new() };
+        let report =
+            if job.has_report { format!(r#"<a href="jobs/{}/report.md">report</a>"#, job.id) } else { String::new() };
         format!("{}{}<td>{report}</td>{}", self.job(job), numbers.concat(), note(&job.note))
     }
 
@@ -97,7 +98,16 @@ impl Display for Status<'_> {
             title: "Recent runs",
             empty: "None yet. Install the App on a repository, and open a pull request there.",
             columns: &[
-                "Pull request", "Cause", "Outcome", "Received", "#Findings", "#Refusals", "#Tokens", "#Cost", "Report", "Note",
+                "Pull request",
+                "Cause",
+                "Outcome",
+                "Received",
+                "#Findings",
+                "#Refusals",
+                "#Tokens",
+                "#Cost",
+                "Report",
+                "Note",
             ],
         };
         runs.write(out, self.finished.iter().map(|job| self.finished_row(job)))?;

@@ -78,7 +78,8 @@ async fn deliver(State(receiver): State<Arc<Receiver>>, headers: HeaderMap, body
     let started = Instant::now();
     let (delivery, event) = (identifier(&headers, "x-github-delivery"), identifier(&headers, "x-github-event"));
     let span = tracing::error_span!("delivery", delivery, event, repository = Empty, pr = Empty);
-    let (Ok(answer) | Err(answer)) = receiver.receive(event.zip(delivery), &headers, body).instrument(span.clone()).await;
+    let (Ok(answer) | Err(answer)) =
+        receiver.receive(event.zip(delivery), &headers, body).instrument(span.clone()).await;
 
     let Answer { status, result, text } = answer;
     receiver.service.metrics.delivery(result, started.elapsed());
@@ -97,8 +98,8 @@ impl Receiver {
         let meaning = {
             let body = self.verifier.read(headers, body).await;
             let body = body.map_err(|error| Answer::new(error.status(), "refused", error))?;
-            let (event, delivery) =
-                names.ok_or_else(|| Answer::malformed("X-GitHub-Event or X-GitHub-Delivery is missing or malformed"))?;
+            let (event, delivery) = names
+                .ok_or_else(|| Answer::malformed("X-GitHub-Event or X-GitHub-Delivery is missing or malformed"))?;
             let payload = payload(headers, body.bytes()).ok_or_else(|| Answer::malformed("the form has no payload"))?;
             event::interpret(event, delivery, &payload, &self.service.config).map_err(Answer::malformed)?
         };

@@ -29,7 +29,9 @@ pub async fn run(service: Arc<Service>, abandon: CancellationToken) {
             }
             Ok(None) => {
                 tokio::time::sleep(REST).await;
-                draining.run_until_cancelled(tokio::time::timeout(service.poll_interval(), service.wake.notified())).await;
+                draining
+                    .run_until_cancelled(tokio::time::timeout(service.poll_interval(), service.wake.notified()))
+                    .await;
             }
             Err(error) => {
                 tracing::error!(%error, "cannot take a job from the queue");

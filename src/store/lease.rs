@@ -189,13 +189,15 @@ impl Lease {
         held(&update.execute(&mut *transaction).await?)?;
 
         for (path, content) in &summary.files {
-            sqlx::query("INSERT INTO reports (job, path, content) VALUES ($1, $2, $3)
-                 ON CONFLICT (job, path) DO UPDATE SET content = excluded.content")
-                .bind(self.job.id)
-                .bind(path.as_str())
-                .bind(storable(content))
-                .execute(&mut *transaction)
-                .await?;
+            sqlx::query(
+                "INSERT INTO reports (job, path, content) VALUES ($1, $2, $3)
+                 ON CONFLICT (job, path) DO UPDATE SET content = excluded.content",
+            )
+            .bind(self.job.id)
+            .bind(path.as_str())
+            .bind(storable(content))
+            .execute(&mut *transaction)
+            .await?;
         }
         if matches!(ending, Ending::Done(_)) {
             let delete = concat!("DELETE FROM checkpoints WHERE ", own_checkpoints!());

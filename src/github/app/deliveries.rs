@@ -33,7 +33,9 @@ impl App {
         }
         let mut missed: Vec<Delivery> = attempts
             .into_values()
-            .filter(|tries| tries.len() < HOPELESS && !tries.iter().any(|one| matches!(one.status_code, Some(200..300))))
+            .filter(|tries| {
+                tries.len() < HOPELESS && !tries.iter().any(|one| matches!(one.status_code, Some(200..300)))
+            })
             .filter_map(|tries| tries.into_iter().next())
             .collect();
         missed.sort_by_key(|attempt| attempt.id);

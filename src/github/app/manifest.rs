@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::github::{Client, GithubError, encode};
 
 /// GitHub sends an App the `installation` events without being asked.
-pub const EVENTS: [&str; 5] = ["pull_request", "issue_comment", "pull_request_review_comment", "check_run", "check_suite"];
+pub const EVENTS: [&str; 5] =
+    ["pull_request", "issue_comment", "pull_request_review_comment", "check_run", "check_suite"];
 
 pub struct Manifest {
     pub name: String,

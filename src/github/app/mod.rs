@@ -9,7 +9,6 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-
 pub use key::Key;
 use serde::Deserialize;
 use tokio::sync::OnceCell;

@@ -72,5 +72,9 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
         Some(Host::Domain(name)) => name == "localhost",
         None => true,
     };
-    if local { Err("GitHub cannot deliver to this machine's own address. Give a public one, or a tunnel's.") } else { Ok(url) }
+    if local {
+        Err("GitHub cannot deliver to this machine's own address. Give a public one, or a tunnel's.")
+    } else {
+        Ok(url)
+    }
 }

@@ -81,7 +81,8 @@ impl Setup {
             .route("/registered", get(registered))
             .route_layer(middleware::from_fn_with_state(Arc::clone(&flow), guard))
             .with_state(Arc::clone(&flow));
-        let _ = tokio::time::timeout(FLOW_TIME, listener::serve(self.socket, router, HEADER_TIME, flow.done.clone())).await;
+        let _ =
+            tokio::time::timeout(FLOW_TIME, listener::serve(self.socket, router, HEADER_TIME, flow.done.clone())).await;
         ensure!(flow.done.is_cancelled(), "no App was registered within an hour; run `rolecall setup` again");
         let app = flow.registered.lock().await.take().context("no App was registered")?;
         Ok(format!(
@@ -109,7 +110,9 @@ impl Flow {
             None => app.webhook_secret.insert(self.give_secret(app.id, &app.pem).await?).clone(),
         };
         let saved = self.folder.save(app.id, &app.pem, &secret);
-        saved.with_context(|| format!("cannot write to {}; mend that and reload this page", self.folder.path().display()))?;
+        saved.with_context(|| {
+            format!("cannot write to {}; mend that and reload this page", self.folder.path().display())
+        })?;
         self.done.cancel();
         Ok(pages::saved(&app.slug, self.folder.path(), &self.install_url(app)))
     }
@@ -131,7 +134,12 @@ struct Parameters {
     code: String,
 }
 
-async fn guard(State(flow): State<Arc<Flow>>, Query(given): Query<Parameters>, request: Request, next: Next) -> Response {
+async fn guard(
+    State(flow): State<Arc<Flow>>,
+    Query(given): Query<Parameters>,
+    request: Request,
+    next: Next,
+) -> Response {
     if verify_slices_are_equal(given.state.as_bytes(), flow.state.as_bytes()).is_err() {
         let detail = "Open the whole address that rolecall setup printed.";
         return html::problem(StatusCode::FORBIDDEN, "This link is not for this setup", detail);
@@ -147,7 +155,9 @@ async fn start(State(flow): State<Arc<Flow>>, Query(typed): Query<Form>) -> Resp
 async fn confirm(State(flow): State<Arc<Flow>>, Query(form): Query<Form>) -> Response {
     match form.registration(flow.github.hosts(), &flow.origin, &flow.state) {
         Ok(registration) => pages::confirm(&form, &registration, &flow.state),
-        Err(problem) => (StatusCode::UNPROCESSABLE_ENTITY, pages::form(&form, &flow.state, Some(problem))).into_response(),
+        Err(problem) => {
+            (StatusCode::UNPROCESSABLE_ENTITY, pages::form(&form, &flow.state, Some(problem))).into_response()
+        }
     }
 }
 

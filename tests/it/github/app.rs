@@ -91,7 +91,8 @@ impl AppState {
             ("POST", ["app-manifests", FakeApp::MANIFEST_CODE, "conversions"]) => {
                 let page = format!("{}/apps/rolecall-test", hub.url());
                 let (pem, secret) = (FakeApp::private_key(), &self.webhook_secret);
-                let app = json!({"id": 7, "slug": "rolecall-test", "html_url": page, "pem": pem, "webhook_secret": secret});
+                let app =
+                    json!({"id": 7, "slug": "rolecall-test", "html_url": page, "pem": pem, "webhook_secret": secret});
                 Response::json(201, app)
             }
             ("DELETE", ["installation", "token"]) => {
@@ -132,7 +133,8 @@ impl AppState {
         }
         let name = |id: &Value| {
             let state = hub.state();
-            let mut installed = state.repositories.iter().filter(|(_, one)| installation.parse() == Ok(one.installation));
+            let mut installed =
+                state.repositories.iter().filter(|(_, one)| installation.parse() == Ok(one.installation));
             installed.find(|(_, one)| *id == one.id).map(|(name, _)| name.clone())
         };
         let names: Option<Vec<String>> = asked["repository_ids"].as_array().unwrap().iter().map(name).collect();

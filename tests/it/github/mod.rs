@@ -5,6 +5,7 @@
 //! `support`, so nothing here names `crate`.
 
 mod access;
+mod app;
 mod checks;
 mod comments;
 mod events;
@@ -24,6 +25,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 pub use self::access::Access;
+pub use self::app::FakeApp;
 pub use self::events::Event;
 pub use self::handles::{Pull, Repository};
 use self::state::State;

@@ -75,11 +75,15 @@ impl Browser {
 
     /// The page is styled, and fits a desk's screen in the light and a phone's in the dark.
     fn looks_right(&self, name: &str) {
-        let devtools = |command, parameters| self.call("POST", "/goog/cdp/execute", json!({"cmd": command, "params": parameters}));
+        let devtools =
+            |command, parameters| self.call("POST", "/goog/cdp/execute", json!({"cmd": command, "params": parameters}));
         for (width, scheme, paper) in [(390, "dark", "rgb(18, 21, 26)"), (1280, "light", "rgb(246, 247, 249)")] {
             let screen = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
             devtools("Emulation.setDeviceMetricsOverride", screen);
-            devtools("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}));
+            devtools(
+                "Emulation.setEmulatedMedia",
+                json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+            );
             assert_eq!(self.evaluate("getComputedStyle(document.body).backgroundColor"), paper);
             assert_eq!(self.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "{name} at {width}");
             if let Some(folder) = std::env::var_os("TEST_SCREENSHOTS") {
@@ -107,7 +111,10 @@ fn an_app_is_registered_by_filling_in_the_page() {
         (request.path == "/organizations/acme/settings/apps/new").then(|| {
             let (_, manifest) = form_urlencoded::parse(&request.body).find(|(name, _)| name == "manifest").unwrap();
             let manifest: Value = serde_json::from_str(&manifest).unwrap();
-            assert_eq!([&manifest["name"], &manifest["default_permissions"]["contents"]], ["Acme's \"reviewer\"", "write"]);
+            assert_eq!(
+                [&manifest["name"], &manifest["default_permissions"]["contents"]],
+                ["Acme's \"reviewer\"", "write"]
+            );
             let (back, state) = (manifest["redirect_url"].as_str().unwrap(), request.parameter("state").unwrap());
             Response::new(302, "").header("location", format!("{back}?code={}&state={state}", FakeApp::MANIFEST_CODE))
         })

@@ -83,7 +83,8 @@ fn auth_comments_checks_and_the_reports_branch_work_on_another_github() {
     });
     let (pull, webhook_port) = (scene.open(), unused_port());
     let emulator = Emulator::start(&scene, port, webhook_port);
-    let server = super::scene::Server::start(&scene.command().env("ROLECALL_LISTEN", format!("127.0.0.1:{webhook_port}")));
+    let server =
+        super::scene::Server::start(&scene.command().env("ROLECALL_LISTEN", format!("127.0.0.1:{webhook_port}")));
 
     let main = emulator.get("/git/ref/heads/main")["object"]["sha"].clone();
     emulator.call("POST", "/git/refs", json!({"ref": "refs/heads/change", "sha": main}));

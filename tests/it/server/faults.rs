@@ -60,7 +60,9 @@ fn storm(database: Database, replicas: usize, restart_database: impl Fn()) {
         unsent.extend(vec![Delivery::from(event); random.usize(1..=2)]);
         random.shuffle(&mut unsent);
         // As on GitHub, one that was not acknowledged may be sent again, and one that was, is ours to keep.
-        unsent.retain(|delivery| random.u8(..4) == 0 || delivery.send(servers[random.usize(..replicas)].port) != Some(202));
+        unsent.retain(|delivery| {
+            random.u8(..4) == 0 || delivery.send(servers[random.usize(..replicas)].port) != Some(202)
+        });
         thread::sleep(Duration::from_millis(random.u64(..300)));
 
         if step == count {
@@ -80,7 +82,6 @@ fn storm(database: Database, replicas: usize, restart_database: impl Fn()) {
         assert!(Instant::now() < deadline, "the queue did not empty");
         thread::sleep(Duration::from_millis(200));
     }
-    
 
     pulls.iter().for_each(assert_reviewed_once);
     let checks: Vec<_> = repositories.iter().flat_map(|repository| repository.checks()).collect();
@@ -98,12 +99,10 @@ fn assert_reviewed_once(pull: &Pull) {
     assert_eq!(threads.len(), 1, "{url}: {threads:?}");
 }
 
-
-
 /// About one request in sixteen fails: before it takes effect, after it has, or on a rate limit. Gives their count.
 fn unsettle_github(scene: &Scene, random: Rng) -> Arc<AtomicUsize> {
- let faults = Arc::new(AtomicUsize::new(0));
- let (seen, random) = (faults.clone(), Mutex::new(random));
+    let faults = Arc::new(AtomicUsize::new(0));
+    let (seen, random) = (faults.clone(), Mutex::new(random));
     scene.github.hook(move |hub, request| {
         let roll = random.lock().unwrap().u8(..200);
         let failure = |status| Response::json(status, json!({"message": "Injected fault"}));
@@ -119,5 +118,5 @@ fn unsettle_github(scene: &Scene, random: Rng) -> Arc<AtomicUsize> {
         seen.fetch_add(1, Ordering::Relaxed);
         Some(response)
     });
-faults
+    faults
 }

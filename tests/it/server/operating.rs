@@ -48,7 +48,10 @@ fn logs_are_json_and_carry_the_delivery_the_repository_and_the_pull_request() {
     wait_until("its end is logged", || !server.logged("ended").is_empty());
     for message in ["queued", "started", "ended"] {
         let span = &server.logged(message)[0]["span"];
-        assert_eq!([&span["delivery"], &span["repository"], &span["pr"]], [&json!(delivery.id), &json!("acme/widgets"), &json!(1)]);
+        assert_eq!(
+            [&span["delivery"], &span["repository"], &span["pr"]],
+            [&json!(delivery.id), &json!("acme/widgets"), &json!(1)]
+        );
     }
 }
 

@@ -163,11 +163,14 @@ fn a_dismissal_outlives_the_server(database: Database) {
     assert_eq!(conclusion(&pull).unwrap(), "failure");
     let report: serde_json::Value =
         serde_json::from_str(&super::scene::wire::get(server.admin, "/jobs/1/report.json").1).unwrap();
-    server.handle(pull.say(MAINTAINER, &format!("/rolecall dismiss {}", report["findings"][0]["id"].as_str().unwrap())));
+    server
+        .handle(pull.say(MAINTAINER, &format!("/rolecall dismiss {}", report["findings"][0]["id"].as_str().unwrap())));
     drop(server);
 
     // What the comment says is of no account: anyone with write access can edit it.
-    pull.edit_comment(pull.bot_comments()[0].id, |comment| comment.body.truncate(comment.body.find("-->").unwrap() + 3));
+    pull.edit_comment(pull.bot_comments()[0].id, |comment| {
+        comment.body.truncate(comment.body.find("-->").unwrap() + 3)
+    });
     scene.serve().handle(pull.push(&[("src/price.rs", &format!("// Prices.\nfn total() {{\n    {DEFECT}\n}}\n"))]));
     assert_eq!((conclusion(&pull).unwrap().as_str(), pull.threads().len()), ("success", 1));
 }

@@ -44,7 +44,10 @@ fn a_form_body_is_reviewed_like_a_json_one() {
     let payload = pull.event("opened").payload.to_string();
     let form = |name| Delivery {
         content_type: "Application/X-WWW-Form-Urlencoded; charset=utf-8",
-        ..Delivery::new("pull_request", form_urlencoded::Serializer::new(String::new()).append_pair(name, &payload).finish())
+        ..Delivery::new(
+            "pull_request",
+            form_urlencoded::Serializer::new(String::new()).append_pair(name, &payload).finish(),
+        )
     };
     assert_eq!(form("other").send(server.port), Some(400));
     assert_eq!(form("payload").send(server.port), Some(202));
@@ -153,7 +156,8 @@ fn overlong_or_missing_headers_are_refused() {
 fn on_start_it_asks_for_the_deliveries_that_it_missed() {
     let scene = Scene::new();
     let stored = scene.serve().handle(scene.open().event("opened"));
-    let attempt = |id: u64, guid: &str, event, status| json!({"id": id, "guid": guid, "event": event, "status_code": status});
+    let attempt =
+        |id: u64, guid: &str, event, status| json!({"id": id, "guid": guid, "event": event, "status_code": status});
     let mut history = vec![
         attempt(9, "twice", "issue_comment", 502),
         attempt(8, "twice", "issue_comment", 0),

@@ -68,7 +68,10 @@ fn a_job_that_keeps_failing_shows_it_and_a_redelivery_revives_it(database: Datab
     let delivery = server.handle(pull.event("opened"));
     assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("failure", 1));
     assert!(pull.bot_comments()[0].body.contains("Overloaded"));
-    assert_eq!([r#"attempts_total{ending="retry"}"#, r#"jobs{state="failed"}"#].map(|one| server.metric(one)), [1.0; 2]);
+    assert_eq!(
+        [r#"attempts_total{ending="retry"}"#, r#"jobs{state="failed"}"#].map(|one| server.metric(one)),
+        [1.0; 2]
+    );
 
     down.store(false, Ordering::Relaxed);
     assert_eq!(delivery.send(server.port), Some(202));
@@ -183,7 +186,9 @@ mod signals {
         let writes = || scene.github.requests().iter().filter(|request| request.method != "GET").count();
         let before = writes();
         frozen.process.signal("CONT");
-        wait_until("it lets go", || !frozen.logged("lease is lost").is_empty() || !frozen.logged("not recorded").is_empty());
+        wait_until("it lets go", || {
+            !frozen.logged("lease is lost").is_empty() || !frozen.logged("not recorded").is_empty()
+        });
         assert_eq!(writes(), before);
         assert_eq!((conclusion(&pull).unwrap().as_str(), pull.bot_comments().len()), ("success", 1));
     }

@@ -30,7 +30,11 @@ fn reports_go_to_their_own_branch_with_a_token_minted_for_that_and_revoked() {
     let committed = scene.repository.git(&["show", "bot/reports:pr-1/report.md"]).unwrap();
     assert!(committed.contains("Tax is taken off"));
     assert_eq!(wire::get(server.admin, "/jobs/1/report.md").1.trim(), committed);
-    assert_eq!(scene.repository.git(&["merge-base", "main", "bot/reports"]), None, "it shares no history with the code");
+    assert_eq!(
+        scene.repository.git(&["merge-base", "main", "bot/reports"]),
+        None,
+        "it shares no history with the code"
+    );
 
     let writers = minted(&scene).into_iter().filter(|token| token["permissions"]["contents"] == "write");
     let least = json!({"contents": "write", "metadata": "read"});

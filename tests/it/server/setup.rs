@@ -45,7 +45,9 @@ fn the_manifest_asks_for_the_least_and_for_every_event_that_is_handled() {
     assert!(page.get("/", &[]).1.contains(r#"value="https://bot.example.com""#));
 
     let (_, confirm) = page.get("/confirm", &[("url", "https://bot.example.com/"), ("name", "ours"), ("org", "acme")]);
-    assert!(confirm.contains(&format!(r#"action="{}/organizations/acme/settings/apps/new?state="#, scene.github.url())));
+    assert!(
+        confirm.contains(&format!(r#"action="{}/organizations/acme/settings/apps/new?state="#, scene.github.url()))
+    );
     let least = manifest(&confirm);
     assert_eq!(least["hook_attributes"]["url"], "https://bot.example.com/webhook");
     assert_eq!(

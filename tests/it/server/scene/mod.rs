@@ -40,8 +40,10 @@ impl Scene {
 
     pub fn with(database: Database, script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
         let github = FakeGitHub::start();
-        let (app, repository) = (FakeApp::register(&github), github.repository("acme/widgets", &[("README.md", "Hi\n")]));
-        let scene = Self { github, app, model: FakeModel::start(script), repository, project: Project::new(), database };
+        let (app, repository) =
+            (FakeApp::register(&github), github.repository("acme/widgets", &[("README.md", "Hi\n")]));
+        let scene =
+            Self { github, app, model: FakeModel::start(script), repository, project: Project::new(), database };
         scene.configure(json!({}));
         scene
     }
