@@ -59,7 +59,11 @@ impl Log {
             },
             Event::Finished { role, status } => {
                 let took = self.running.remove(&role).map(|(start, _)| render::duration((now - start).as_secs_f64()));
-                format!("{role}: {}{}", render::status(status), took.map(|took| format!(" after {took}")).unwrap_or_default())
+                format!(
+                    "{role}: {}{}",
+                    render::status(status),
+                    took.map(|took| format!(" after {took}")).unwrap_or_default()
+                )
             }
             Event::Spent(_) | Event::Checkpoint(_) => return,
         };

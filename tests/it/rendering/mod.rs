@@ -1,1 +1,6 @@
-//! rendering
+//! What a review looks like in each format, and what a model is shown beside the diff.
+
+mod context;
+mod formats;
+mod shop;
+mod untrusted;

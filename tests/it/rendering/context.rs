@@ -1,0 +1,67 @@
+//! What code-reviewer is shown before it has called a tool.
+
+use crate::support::{FakeModel, Project};
+
+/// Keeps what is on either side of it out of one another's hunks and surroundings.
+fn filler() -> String {
+    (0..40).map(|number| format!("def spare{number}():\n    pass\n\n")).collect()
+}
+
+/// The first prompt for a change that replaces `from` with `to` in the first of `files`.
+fn prompt(files: &[(&str, &str)], from: &str, to: &str) -> String {
+    let project = Project::new();
+    files.iter().for_each(|(path, content)| drop(project.write(path, content)));
+    project.commit("Start");
+    project.write(files[0].0, files[0].1.replace(from, to));
+    let model = FakeModel::clean();
+    project.rolecall(&model).review(["--role", "code-reviewer"]).exits(0);
+    model.calls()[0].prompt()
+}
+
+#[test]
+fn the_enclosing_function_is_shown_and_unrelated_ones_are_not() {
+    let steps = "    step()\n".repeat(30);
+    let code = format!("{}def run(job):\n    hold(job)\n{steps}    wait(1)\n", filler());
+    let prompt = prompt(&[("run.py", &code)], "wait(1)", "wait(2)");
+    assert!(prompt.contains("121 | def run(job):\n122 |     hold(job)\n"), "{prompt}");
+    assert!(!prompt.contains("spare3"), "{prompt}");
+}
+
+#[test]
+fn definitions_callers_and_tests_are_brought_from_other_files() {
+    let files = [
+        ("app/limits.py", "def allow_request(user):\n    return user.hits < 10\n"),
+        ("app/quota.py", &format!("{}def daily_quota(user):\n    return None if user.is_guest else 5\n", filler())),
+        ("app/views.py", "def index(user):\n    if not allow_request(user):\n        abort(429)\n"),
+        ("tests/test_limits.py", "def test_guest():\n    assert allow_request(GUEST)\n"),
+        ("web/quota.js", "function daily_quota() { return 'another language' }\n"),
+        ("vendor/lib/quota.py", "def daily_quota():\n    return 'vendored'\n"),
+        (".env", "daily_quota = hunter2\n"),
+    ];
+    let prompt = prompt(&files, "< 10", "< daily_quota(user)");
+    for wanted in ["122 |     return None if user.is_guest else 5", "abort(429)", "assert allow_request(GUEST)"] {
+        assert!(prompt.contains(wanted), "no {wanted:?} in {prompt}");
+    }
+    for unwanted in ["another language", "vendored", "hunter2", "spare"] {
+        assert!(!prompt.contains(unwanted), "{unwanted:?} in {prompt}");
+    }
+}
+
+#[test]
+fn context_is_capped_and_cannot_be_taken_for_added_lines() {
+    let body = format!("    + {}\n", "x".repeat(5_000)).repeat(30);
+    let helpers: String = (0..40).map(|number| format!("def helper_{number}():\n{body}\n")).collect();
+    let calls: String = (0..40).map(|number| format!("helper_{number}(); ")).collect();
+    let padded = |text: &str| prompt(&[("a.py", "def run():\n    pass\n"), ("b.py", text)], "pass", &calls);
+    let (with, without) = (padded(&helpers[..900_000]), padded(""));
+    assert!(with.contains("def helper_"), "{with}");
+    assert!(with.len() - without.len() <= 11 * 1024, "{} bytes", with.len() - without.len());
+    assert!(with.lines().filter(|line| line.contains("xxx")).all(|line| line.len() < 220 && line.contains(" | ")));
+}
+
+#[test]
+fn a_file_past_the_size_limit_gives_no_context() {
+    let huge = format!("def daily_quota():\n    return 'too large'\n{}", "pass\n".repeat(220_000));
+    let prompt = prompt(&[("a.py", "def run():\n    pass\n"), ("b.py", &huge)], "pass", "daily_quota()");
+    assert!(prompt.contains("daily_quota()") && !prompt.contains("too large"));
+}
