@@ -71,6 +71,17 @@ impl Catalog {
         }
     }
 
+    /// The ids of the personas that come from a file, broken ones too.
+    pub fn own_ids(&self) -> impl Iterator<Item = &str> {
+        self.roster.entries().filter(|entry| entry.place.is_some()).map(|entry| entry.id.as_str())
+    }
+
+    /// The path of a persona's file, if that is in the project.
+    pub fn project_file(&self, id: &str) -> Option<&str> {
+        let place = self.roster.get(id)?.place.as_ref()?;
+        (!place.files.is_home()).then_some(&place.path)
+    }
+
     /// The file of a persona's eval cases, if it has one.
     pub async fn cases(&self, id: &str) -> Result<Option<Document>, Notice> {
         let Some(entry) = self.roster.get(id) else { return Ok(None) };

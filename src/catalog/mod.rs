@@ -23,7 +23,7 @@ use self::rules::Rules;
 use crate::config::places::CONFIG_FILES;
 use crate::config::{Overrides, RepositoryConfig, Settings};
 use crate::contract::OutputKind;
-use crate::git::Snapshot;
+use crate::git::{Checkout, GitError, Snapshot};
 use crate::operator::Operator;
 use crate::persona::Persona;
 use crate::text;
@@ -35,6 +35,12 @@ pub enum Source {
     Folder { root: PathBuf, files: Vec<String> },
     /// For a pull request, the default branch.
     Tree(Arc<Snapshot>),
+}
+
+impl Source {
+    pub async fn working_tree(checkout: &Checkout) -> Result<Self, GitError> {
+        Ok(Self::Folder { root: checkout.root().to_owned(), files: checkout.files().await? })
+    }
 }
 
 pub struct Catalog {

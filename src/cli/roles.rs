@@ -1,10 +1,171 @@
 //! `rolecall roles`.
 
+use std::fmt::Write;
+use std::sync::Arc;
+
+use anstyle::{AnsiColor, Style};
+use serde_json::{Value, json};
+
+use crate::catalog::{Catalog, Skipped, Source};
+use crate::contract::{Budget, Tool};
+use crate::git::{Checkout, GitError};
+use crate::operator::Operator;
+use crate::persona::Persona;
+use crate::render::log_line;
 use crate::report::Exit;
+use crate::text;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+/// In a list. Some descriptions run to pages of examples.
+const DESCRIPTION_BYTES: usize = 240;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Show one persona in full, with its procedure
+    name: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub async fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Terminal,
+    Json,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<Exit> {
+    let catalog = Catalog::load(here().await?, &Operator::load()?).await?;
+    let (personas, skipped): (Vec<Arc<Persona>>, &[Skipped]) = match &args.name {
+        Some(name) => (vec![catalog.find(name)?], &[]),
+        None => (catalog.personas().cloned().collect(), catalog.skipped()),
+    };
+    super::print(&match args.format {
+        Format::Json => {
+            let roles: Vec<Value> = personas.iter().map(|persona| as_json(persona)).collect();
+            let skills = catalog
+                .skills()
+                .map(|skill| json!({"name": skill.name, "source": skill.source, "description": skill.description}));
+            format!("{:#}\n", json!({"roles": roles, "skipped": skipped, "skills": skills.collect::<Vec<_>>()}))
+        }
+        Format::Terminal if args.name.is_some() => personas.iter().map(|persona| card(persona, true)).collect(),
+        Format::Terminal => listing(&catalog, personas),
+    })?;
+    Ok(Exit::Success)
+}
+
+/// The working tree that the user is in. Personas need no git, so outside of one it is the current folder.
+pub(super) async fn here() -> anyhow::Result<Source> {
+    let root = std::env::current_dir()?;
+    match Checkout::discover(&root).await {
+        Ok(checkout) => Ok(Source::working_tree(&checkout).await?),
+        Err(GitError::Target(_)) => Ok(Source::Folder { root, files: Vec::new() }),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn as_json(persona: &Persona) -> Value {
+    let contract = &persona.contract;
+    json!({
+        "name": persona.id,
+        "label": persona.label,
+        "source": persona.source,
+        "description": persona.description,
+        "tools": contract.offered_tools().map(Tool::name).collect::<Vec<_>>(),
+        "dropped_tools": persona.dropped_tools,
+        "auto": persona.auto,
+        "version": persona.version,
+        "accepts": contract.accepts,
+        "output": contract.output.to_string(),
+        "writes": contract.writes.to_string(),
+        "paths": contract.paths.to_string(),
+        "skills": contract.skills.to_string(),
+        "mcp": contract.mcp.to_string(),
+        "handoffs": contract.handoffs.to_string(),
+        "budget": contract.budget,
+        "model": persona.model,
+        "fork_context": persona.fork_context,
+        "suggestions": persona.suggestions,
+    })
+}
+
+fn listing(catalog: &Catalog, mut personas: Vec<Arc<Persona>>) -> String {
+    personas.sort_by_key(|persona| !persona.auto);
+    let mut page = personas.iter().map(|persona| card(persona, false)).collect::<Vec<_>>().join("\n");
+    let skills: Vec<&str> = catalog.skills().map(|skill| skill.name.as_str()).collect();
+    if !skills.is_empty() {
+        let _ = write!(page, "\n{BOLD}Skills{BOLD:#}\n{}\n", wrap(&skills.join(", "), 2));
+    }
+    if !catalog.skipped().is_empty() {
+        let _ = writeln!(page, "\n{BOLD}Not loaded{BOLD:#}");
+    }
+    for Skipped { source, reason } in catalog.skipped() {
+        let _ = writeln!(page, "  {YELLOW}{}{YELLOW:#}\n{}", log_line(source), wrap(reason, 4));
+    }
+    page
+}
+
+/// Unless `whole`, it leaves out the procedure and the lines that say nothing new.
+fn card(persona: &Persona, whole: bool) -> String {
+    let contract = &persona.contract;
+    let when = if persona.auto { format!("{GREEN}runs unasked{GREEN:#}") } else { "runs when named".to_owned() };
+    let mut card = format!("{BOLD}{}{BOLD:#}  {when}  {DIM}{}{DIM:#}\n", persona.id, log_line(&persona.source));
+    if !persona.description.is_empty() {
+        let description = text::shorten(&persona.description, if whole { usize::MAX } else { DESCRIPTION_BYTES });
+        let _ = writeln!(card, "{}", wrap(&description, 2));
+    }
+    let rows = [
+        ("accepts", listed(contract.accepts.iter().map(|task| task.name())), ""),
+        ("output", contract.output.to_string(), ""),
+        ("tools", listed(contract.offered_tools().map(Tool::name)), ""),
+        ("dropped", listed(persona.dropped_tools.iter().map(String::as_str)), "none"),
+        ("writes", contract.writes.to_string(), "none"),
+        ("paths", contract.paths.to_string(), "all"),
+        ("skills", contract.skills.to_string(), "all"),
+        ("mcp", contract.mcp.to_string(), "none"),
+        ("handoffs", contract.handoffs.to_string(), "none"),
+        ("budget", budget(contract.budget), "the run's"),
+        ("model", persona.model.clone().unwrap_or_else(|| "the default".into()), "the default"),
+    ];
+    for (key, value, _) in rows.iter().filter(|(_, value, usual)| whole || value != usual) {
+        let _ = writeln!(card, "  {DIM}{key:<9}{DIM:#}{}", wrap(value, 11).trim_start());
+    }
+    if whole {
+        let procedure =
+            persona.prompt.replace(|character: char| character.is_control() && !"\n\t".contains(character), " ");
+        let _ = write!(card, "\n{procedure}\n");
+    }
+    card
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    Some(names.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".into())
+}
+
+fn budget(budget: Budget) -> String {
+    let counts = [
+        (budget.calls, "calls"),
+        (budget.tokens, "tokens"),
+        (budget.seconds, "seconds"),
+        (budget.attempts, "attempts"),
+    ];
+    let counts = counts.into_iter().filter_map(|(limit, unit)| Some(format!("{} {unit}", limit?)));
+    let limits: Vec<String> = counts.chain(budget.usd.map(|usd| format!("{usd} USD"))).collect();
+    if limits.is_empty() { "the run's".into() } else { limits.join(", ") }
+}
+
+pub(super) fn wrap(text: &str, indent: usize) -> String {
+    let width = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).clamp(40, 100);
+    let indent = " ".repeat(indent);
+    let options = textwrap::Options::new(width).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(
+        &log_line(text),
+        options
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }

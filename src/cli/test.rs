@@ -1,10 +1,181 @@
 //! `rolecall test`.
 
-use crate::report::Exit;
+use std::fmt::Write;
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use anstyle::AnsiColor;
+use anyhow::{Context, bail};
+use cap_std::fs::Dir;
+use serde::Serialize;
+
+use super::roles::{Format, here, wrap};
+use crate::catalog::{Catalog, Source};
+use crate::eval::{self, Bench, Case, Recording, Score};
+use crate::git::Repository;
+use crate::limits::persona::REPEATS;
+use crate::model::{Choice, Models};
+use crate::operator::Operator;
+use crate::persona::Persona;
+use crate::render::{self, log_line};
+use crate::report::{Exit, Usage};
+use crate::text;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The personas to test [default: each of your own that has cases]
+    names: Vec<String>,
+    /// Test every persona that has cases, the built-in ones too
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+    /// Run only the cases whose name contains this
+    #[arg(long, value_name = "TEXT", conflicts_with = "record")]
+    case: Option<String>,
+    /// Run each case this many times
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(REPEATS)))]
+    repeat: u32,
+    /// The share of a case's runs that must pass
+    #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u8).range(1..=100))]
+    pass_rate: u8,
+    /// Save the model's replies beside the persona
+    #[arg(long)]
+    record: bool,
+    /// Use the saved replies, and no model
+    #[arg(long, conflicts_with_all = ["record", "repeat", "model"])]
+    replay: bool,
+    /// The model, as PROVIDER/NAME
+    #[arg(long)]
+    model: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub async fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Serialize)]
+struct Verdict {
+    role: String,
+    case: String,
+    passed: bool,
+    #[serde(flatten)]
+    score: Score,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<Exit> {
+    let (operator, source) = (Operator::load()?, here().await?);
+    let Source::Folder { root, .. } = &source else { bail!("eval cases are run in a working tree") };
+    let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+    let mut catalog = Catalog::load(source, &operator).await?;
+    // A case tests the persona, not what a second pass leaves of its findings.
+    catalog.settings.verify = false;
+    let catalog = Arc::new(catalog);
+    let suites = suites(&catalog, &args).await?;
+    let models = if args.replay { None } else { Some(choose(&operator, &args).await?) };
+    let repository = Repository::scratch().await?;
+
+    let mut verdicts = Vec::new();
+    for (persona, cases) in suites {
+        let bench = Bench { catalog: catalog.clone(), repository: repository.clone(), role: persona.id.clone() };
+        let path = recording_path(&catalog, &persona);
+        let model = models.as_ref().map(|models| models.for_hint(persona.model.as_deref()));
+        let mut recording = match &model {
+            Some(model) => Recording::new(model.info()),
+            None => Recording::read(&root, &path).with_context(|| path.clone())?,
+        };
+        for case in &cases {
+            let score = match &model {
+                Some(model) => {
+                    let (score, takes) = bench.run(case, model, args.repeat).await?;
+                    recording.cases.extend(takes.map(|takes| (case.name.clone(), takes)));
+                    score
+                }
+                None => bench.replay(case, &recording).await?,
+            };
+            let verdict = Verdict {
+                role: persona.id.clone(),
+                case: case.name.clone(),
+                passed: score.reaches(args.pass_rate),
+                score,
+            };
+            if let Format::Terminal = args.format {
+                super::print(&verdict.lines())?;
+            }
+            verdicts.push(verdict);
+        }
+        if args.record {
+            if recording.cases.len() < cases.len() {
+                bail!("{path} was not written, as the model did not answer every request");
+            }
+            recording.write(&root, &path).with_context(|| format!("{path} could not be written"))?;
+            anstream::eprintln!("Recorded {}", log_line(&path));
+        }
+    }
+    super::print(&match args.format {
+        Format::Terminal => tally(&verdicts),
+        Format::Json => format!("{:#}\n", serde_json::json!({"schema": 1, "cases": verdicts})),
+    })?;
+    Ok(if verdicts.iter().all(|verdict| verdict.passed) { Exit::Success } else { Exit::Gated })
+}
+
+async fn choose(operator: &Operator, args: &Args) -> anyhow::Result<Models> {
+    let interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    let choice =
+        Choice { name: args.model.clone(), interactive, dry_run: false, cache_dir: operator.cache_dir.clone() };
+    Ok(Models::choose(&operator.config.models, choice).await?)
+}
+
+/// The personas to test, each with its cases. All are read first, so that a bad file costs no model call.
+async fn suites(catalog: &Catalog, args: &Args) -> anyhow::Result<Vec<(Arc<Persona>, Vec<Case>)>> {
+    let mut ids: Vec<String> =
+        args.names.iter().map(|name| Ok(catalog.find(name)?.id.clone())).collect::<anyhow::Result<_>>()?;
+    if ids.is_empty() {
+        ids.extend(catalog.own_ids().map(Into::into));
+        let others = catalog.personas().filter(|persona| args.all && !catalog.own_ids().any(|id| id == persona.id));
+        ids.extend(others.map(|persona| persona.id.clone()));
+    }
+    let mut suites = Vec::new();
+    for id in ids {
+        let mut cases = eval::cases_of(catalog, &id).await?;
+        if cases.is_empty() && !args.names.is_empty() {
+            bail!("{id} has no eval cases; write them in {id}.cases.yml, beside its file");
+        }
+        cases.retain(|case| args.case.as_ref().is_none_or(|part| case.name.contains(part)));
+        if !cases.is_empty() {
+            suites.push((catalog.find(&id)?, cases));
+        }
+    }
+    match &args.case {
+        _ if !suites.is_empty() => Ok(suites),
+        Some(part) => bail!("no case has `{part}` in its name"),
+        None => bail!(
+            "none of your personas has eval cases; write NAME.cases.yml beside NAME.md, or pass --all for the built-in ones"
+        ),
+    }
+}
+
+/// Beside the persona, or in `.agents/` for one from outside the project.
+fn recording_path(catalog: &Catalog, persona: &Persona) -> String {
+    match catalog.project_file(&persona.id).and_then(|path| path.rsplit_once('.')) {
+        Some((stem, _)) => format!("{stem}.recording.json"),
+        None => format!(".agents/{}.recording.json", persona.id),
+    }
+}
+
+impl Verdict {
+    fn lines(&self) -> String {
+        let (word, colour) = if self.passed { ("pass", AnsiColor::Green) } else { ("FAIL", AnsiColor::Red) };
+        let (style, Score { passes, runs, faults, .. }) = (colour.on_default().bold(), &self.score);
+        let mut lines = format!("{style}{word}{style:#}  {}: {}", self.role, log_line(&self.case));
+        if *runs > 1 {
+            let _ = write!(lines, " ({passes} of {runs} runs, {}%)", passes * 100 / runs);
+        }
+        faults.iter().fold(lines, |lines, fault| format!("{lines}\n{}", wrap(fault, 6))) + "\n"
+    }
+}
+
+fn tally(verdicts: &[Verdict]) -> String {
+    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
+    let mut usage = Usage::default();
+    verdicts.iter().for_each(|verdict| usage += verdict.score.usage);
+    let spent = if usage.calls == 0 { "No model was called".into() } else { render::spending(&usage) };
+    format!("\n{passed} of {} passed. {spent}.\n", text::count(verdicts.len(), "case"))
 }

@@ -6,6 +6,7 @@ mod operator;
 pub mod places;
 mod reports;
 mod repository;
+pub mod schema;
 pub mod server;
 mod settings;
 

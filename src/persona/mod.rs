@@ -7,11 +7,13 @@ mod inline;
 mod keys;
 mod name;
 mod output;
+mod schema;
 mod tools;
 
 pub use definition::{Definition, Origin};
 pub use keys::Key;
 pub use name::{id_of_file, slug};
+pub use schema::schema;
 
 use crate::contract::Contract;
 use crate::report::Severity;
