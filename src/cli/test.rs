@@ -176,6 +176,5 @@ fn tally(verdicts: &[Verdict]) -> String {
     let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
     let mut usage = Usage::default();
     verdicts.iter().for_each(|verdict| usage += verdict.score.usage);
-    let spent = if usage.calls == 0 { "No model was called".into() } else { render::spending(&usage) };
-    format!("\n{passed} of {} passed. {spent}.\n", text::count(verdicts.len(), "case"))
+    format!("\n{passed} of {} passed ({}).\n", text::count(verdicts.len(), "case"), render::spending(&usage))
 }

@@ -30,6 +30,8 @@ pub const TABLE_COLUMNS: usize = 12;
 /// `language` goes into the system prompt, so it is a name and not a paragraph.
 pub const LANGUAGE_BYTES: usize = 40;
 
+/// Keys in frontmatter that is not YAML, each of which is parsed by itself. 800 public personas used 62 in all.
+pub const RECOVERED_KEYS: usize = 64;
 /// Enough for a JSON Schema ten objects deep.
 pub const YAML_DEPTH: usize = 24;
 /// Values in one document, those that aliases repeat included.

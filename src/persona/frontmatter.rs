@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Key;
+use crate::limits::persona::RECOVERED_KEYS;
 use crate::yaml::{self, Diagnostic, Field, Node, ParseError, Value};
 
 #[derive(Debug, Default)]
@@ -62,7 +63,11 @@ impl<'a> Frontmatter<'a> {
     }
 
     fn recover(&mut self, header: &str, offset: usize, error: Diagnostic) {
-        for block in blocks(header, offset) {
+        let blocks = blocks(header, offset);
+        if blocks.len() > RECOVERED_KEYS {
+            return self.diagnostics.push(error.help(format!("with over {RECOVERED_KEYS} keys it has to be valid")));
+        }
+        for block in blocks {
             let text = &header[block.start - offset..block.end - offset];
             let parsed = yaml::parse(text, block.start);
             let written = key_of(text).map(|(key, _)| key);
