@@ -96,7 +96,7 @@ impl Changes {
             if let Some((before, after)) =
                 old.and_then(Entry::persona).zip(new.and_then(Entry::persona)).filter(|_| is_same)
             {
-                for narrowing in widening::of_paths(before, after) {
+                if let Some(narrowing) = widening::of_paths(before, after) {
                     self.of(&after.source).widens.push(narrowing);
                 }
             } else if let Some(skill) = new.filter(|entry| changed.contains(entry.document.path.as_str())) {

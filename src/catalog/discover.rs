@@ -1,42 +1,24 @@
-//! Finds the persona files, and tells them from the other documents that lie among them.
+//! Finds the persona files, and gives each name to the first that claims it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::files::{Files, Unreadable, join};
 use super::roster::{Entry, Place, State, under_ceiling};
-use super::{Broken, Catalog, Skipped, built_in};
+use super::{Broken, Catalog, Skipped, built_in, strays};
 use crate::config::places::{self, CHECKS, Kind};
 use crate::contract::{OutputKind, PathFilter, ReportPath};
 use crate::limits::persona::{FOLDER_DEPTH, PERSONAS};
 use crate::persona::frontmatter::Frontmatter;
-use crate::persona::{Definition, Key, Origin, id_of_file, slug};
+use crate::persona::{Definition, Origin, id_of_file, slug};
 use crate::yaml::{Diagnostic, Document, Notice};
 
-/// Names of documents that are personas only if their frontmatter says so.
-const DOCUMENTS: [&str; 14] = [
-    "agents",
-    "claude",
-    "gemini",
-    "review",
-    "skill",
-    "plan",
-    "plans",
-    "todo",
-    "notes",
-    "changelog",
-    "license",
-    "contributing",
-    "instructions",
-    "memory",
-];
-
 /// A file that may be a persona.
-struct Candidate {
-    id: String,
-    place: Place,
+pub(super) struct Candidate {
+    pub id: String,
+    pub place: Place,
     /// It lies deeper than personas usually do, where supporting documents are kept too.
-    nested: bool,
+    pub nested: bool,
 }
 
 impl Catalog {
@@ -54,7 +36,8 @@ impl Catalog {
             // An empty folder counts as one, which bounds the number of nested ones too.
             let Some(left) = room.checked_sub(names.len().max(usize::from(!scope.is_empty()))) else {
                 let error = Diagnostic::error(format!("with this folder there are more than {PERSONAS} persona files"));
-                return self.refuse_folder(files, &folder, Kind::Checks, error);
+                self.refuse_folder(files, &folder, kind, error);
+                if scope.is_empty() { continue } else { return }
             };
             room = left;
             let mut entries = Vec::new();
@@ -94,7 +77,7 @@ impl Catalog {
     async fn consider(&mut self, mut candidate: Candidate) -> Option<Entry> {
         let place = candidate.place.clone();
         let source = place.files.name(&place.path);
-        if let Some(reason) = stray_by_name(&place.path) {
+        if let Some(reason) = strays::by_name(&place.path) {
             return self.skip(&source, reason);
         }
         // A check for one subtree must not take a name from a persona that covers the rest.
@@ -111,7 +94,7 @@ impl Catalog {
             Err(error)
                 if place.kind == Kind::Mixed
                     && matches!(error, Unreadable::TooLarge(_))
-                    && !opens_with_dashes(&place).await =>
+                    && !strays::opens_with_dashes(&place).await =>
             {
                 return self.skip(&source, "it has no frontmatter");
             }
@@ -126,7 +109,7 @@ impl Catalog {
         let Candidate { id, place, .. } = candidate;
         let frontmatter = Frontmatter::parse(&document.text);
         let is_asked_for = self.settings.roles.iter().flatten().any(|role| slug(role) == *id);
-        if let Some(reason) = stray_by_content(candidate, &frontmatter, is_asked_for) {
+        if let Some(reason) = strays::by_content(candidate, &frontmatter, is_asked_for) {
             return self.skip(&document.path, reason);
         }
         let origin = Origin { id, source: &document.path, scope: &place.scope, foreign: place.kind == Kind::Foreign };
@@ -140,13 +123,14 @@ impl Catalog {
                 Entry { id: id.clone(), state: State::Disabled, auto: false, document, definition: None, place: None };
             return (place.kind != Kind::Foreign).then_some(entry);
         }
-        if is_empty && (!auto || place.kind == Kind::Foreign) {
-            return self.skip(&document.path, "it has no procedure");
-        }
         if is_empty {
-            definition
-                .diagnostics
-                .push(Diagnostic::error("it has no procedure").help("write one below the frontmatter"));
+            let fault = Diagnostic::error("it has no procedure").help("write one below the frontmatter");
+            // Some tools keep only a header here, and the procedure elsewhere.
+            if !(auto && (place.kind == Kind::Checks || definition.auto.is_some())) {
+                self.notices.extend(auto.then(|| document.notice(fault.into_warning())));
+                return self.skip(&document.path, "it has no procedure");
+            }
+            definition.diagnostics.push(fault);
         }
         if ReportPath::parse(id).is_err() {
             definition
@@ -222,7 +206,9 @@ impl Catalog {
 /// Each folder to search, as its scope, its path within the scope and its kind.
 fn folders(files: &Files) -> Vec<(String, &'static str, Kind)> {
     let places = if files.is_home() { &places::HOME[..] } else { &places::PROJECT };
-    let nested = files.paths().filter_map(|path| places::check_scope(path).or_else(|| path.strip_suffix("/.agents")));
+    // The filter is far quicker than what follows it, and a repository may have 100,000 files.
+    let hidden = files.paths().filter(|path| path.contains("/."));
+    let nested = hidden.filter_map(|path| places::check_scope(path).or_else(|| path.strip_suffix("/.agents")));
     let scopes: BTreeSet<&str> = nested.filter(|scope| !scope.split('/').any(|name| name == "node_modules")).collect();
     let mut folders = Vec::new();
     for (folder, kind) in places {
@@ -246,43 +232,4 @@ fn runs_unasked(Candidate { id, place, .. }: &Candidate, definition: Option<&Def
     let reviews = place.kind == Kind::Checks || definition.is_some_and(|definition| definition.reviews);
     let may_opt_in = !place.files.is_home() && place.kind != Kind::Foreign;
     says != Some(false) && (built_in::USUAL.contains(&id.as_str()) || (may_opt_in && (reviews || says == Some(true))))
-}
-
-async fn opens_with_dashes(place: &Place) -> bool {
-    let start = place.files.start(&place.path, 64).await.ok().flatten().unwrap_or_default();
-    crate::text::decode(&start).trim_start().starts_with("---")
-}
-
-fn stray_by_name(path: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let stem = name.trim_end_matches(".md");
-    if stem == "index" || stem == "readme" || stem.starts_with("readme.") || stem.ends_with(".plan") {
-        return Some("its name says that it is documentation");
-    }
-    let is_template =
-        stem == "template" || ["-template", "_template", ".template"].iter().any(|end| stem.ends_with(end));
-    (is_template || stem.starts_with(['_', '.']) || stem.contains("{{"))
-        .then_some("its name says that it is a template or hidden")
-}
-
-fn stray_by_content(candidate: &Candidate, frontmatter: &Frontmatter<'_>, is_asked_for: bool) -> Option<&'static str> {
-    let parsed = frontmatter.fields.iter().filter_map(|field| Key::named(&field.key));
-    let keys: Vec<Key> = parsed.chain(frontmatter.mentions().map(|(key, _)| key)).collect();
-    let has_contract = keys.iter().any(|key| key.is_contract() || *key == Key::Disable);
-    let has_identity = keys.iter().any(|key| matches!(key, Key::Name | Key::Id | Key::Description));
-    let is_mixed = candidate.place.kind == Kind::Mixed;
-    let is_document = DOCUMENTS.contains(&candidate.id.as_str()) && candidate.place.kind != Kind::Checks;
-    if frontmatter.text(Key::Name).is_some_and(|name| name.contains("{{")) {
-        Some("its `name` is a template's placeholder")
-    } else if frontmatter.text(Key::Kind).is_some_and(|kind| kind.eq_ignore_ascii_case("remote")) {
-        Some("it is a remote agent, which rolecall does not contact")
-    } else if has_contract || is_asked_for {
-        None
-    } else if is_document && (is_mixed || !has_identity) {
-        Some("its name says that it is instructions or notes")
-    } else if has_identity || !(is_mixed || candidate.nested) {
-        None
-    } else {
-        Some("it has no frontmatter with a `name`, a `description` or a contract, which a persona needs in this folder")
-    }
 }

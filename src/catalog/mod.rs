@@ -8,14 +8,14 @@ mod lint;
 mod roster;
 mod rules;
 mod skills;
+mod strays;
 mod widening;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use changes::contract_changes;
-pub use rules::Rule;
-pub use skills::{Skill, SkillError};
+pub use skills::Skill;
 
 use self::files::Files;
 use self::roster::{Entry, Roster, State};

@@ -63,6 +63,12 @@ impl<'a> Frontmatter<'a> {
     }
 
     fn recover(&mut self, header: &str, offset: usize, error: Diagnostic) {
+        // An invisible character may be all that keeps a line from being a key.
+        if let Some(at) = header.find(|character: char| character.is_control() && !character.is_whitespace()) {
+            let error =
+                Diagnostic::error("the frontmatter has a control character").at(&(offset + at..offset + at + 1));
+            return self.diagnostics.push(error.help("remove it"));
+        }
         let blocks = blocks(header, offset);
         if blocks.len() > RECOVERED_KEYS {
             return self.diagnostics.push(error.help(format!("with over {RECOVERED_KEYS} keys it has to be valid")));
@@ -131,10 +137,11 @@ fn blocks(header: &str, offset: usize) -> Vec<Range<usize>> {
     blocks
 }
 
-/// Whether a later line of a block is a limit that was indented by mistake.
+/// Whether a later line of a block is a limit that was indented, or given the wrong sign, by mistake.
 fn hides_a_limit(block: &str) -> bool {
-    let mut keys = block.lines().skip(1).filter_map(|line| key_of(line.trim_start()));
-    keys.any(|(key, _)| key.starts_with(char::is_lowercase) && Key::named(key).is_some_and(Key::narrows))
+    let keys = block.lines().skip(1).filter_map(|line| line.split_once([':', '：', '=', '[']));
+    let mut keys = keys.map(|(key, _)| key.trim_matches(|character: char| !character.is_alphanumeric()));
+    keys.any(|key| key.starts_with(char::is_lowercase) && Key::named(key).is_some_and(Key::narrows))
 }
 
 fn as_text(block: &str, offset: usize) -> Option<Field> {

@@ -143,6 +143,7 @@ impl Key {
 
     /// Whether only a persona would have this key, as opposed to any document with frontmatter.
     pub fn is_contract(self) -> bool {
-        self.narrows() || matches!(self, Self::Output | Self::Writes | Self::Auto | Self::Subagents | Self::Mcp)
+        self.narrows()
+            || matches!(self, Self::Output | Self::Writes | Self::Auto | Self::Subagents | Self::Handoffs | Self::Mcp)
     }
 }

@@ -7,7 +7,7 @@ mod read;
 use std::fmt;
 use std::ops::Range;
 
-pub use diagnostic::{Diagnostic, Document, Level, Notice};
+pub use diagnostic::{Diagnostic, Document, Notice};
 pub use read::Word;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::budget::BudgetBreach;
@@ -70,21 +70,23 @@ fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
         span: error.location().map(span_of).map(|span| span.start + offset..span.end + offset),
         ..Diagnostic::error(message)
     };
-    if let Some(breach) = error.budget_breach() {
-        return ParseError::OverLimit(located(match breach {
-            BudgetBreach::Depth { .. } => format!("the YAML is nested more than {YAML_DEPTH} levels deep"),
-            BudgetBreach::Aliases { .. } => format!("the YAML has more than {YAML_ALIASES} aliases"),
-            _ => format!("with its aliases expanded, the YAML is over {YAML_NODES} values or {YAML_TEXT_BYTES} bytes"),
-        }));
-    }
+    let too_deep = || ParseError::OverLimit(located(format!("the YAML is nested more than {YAML_DEPTH} levels deep")));
     let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, error.original_error());
-    let diagnostic = located(format!("invalid YAML: {message}"));
-    let is_about_alias = message.contains("alias") || message.contains("anchor");
-    ParseError::Syntax(if is_about_alias {
-        diagnostic.help("put quotes round a value that starts with `*`")
-    } else {
-        diagnostic
-    })
+    match (error.budget_breach(), error.original_error()) {
+        (Some(BudgetBreach::Depth { .. }), _) => too_deep(),
+        (Some(BudgetBreach::Aliases { .. }), _) => {
+            ParseError::OverLimit(located(format!("the YAML has more than {YAML_ALIASES} aliases")))
+        }
+        (Some(_), _) => ParseError::OverLimit(located(format!(
+            "with its aliases expanded, the YAML is over {YAML_NODES} values or {YAML_TEXT_BYTES} bytes"
+        ))),
+        // The scanner has a limit of its own on brackets, which it meets first and reports only in words.
+        _ if message.contains("recursion limit") => too_deep(),
+        (None, serde_saphyr::Error::UnknownAnchor { .. }) => ParseError::Syntax(
+            located("invalid YAML: `*` starts an alias".into()).help("put quotes round a value that starts with `*`"),
+        ),
+        (None, _) => ParseError::Syntax(located(format!("invalid YAML: {message}"))),
+    }
 }
 
 fn span_of(location: Location) -> Range<usize> {

@@ -30,14 +30,16 @@ fn a_skill_is_listed_by_description_and_loaded_on_demand_with_its_text_files() {
         .write_home(".agents/skills/mine/SKILL.md", skill("Only at home", "HOME BODY"));
     #[cfg(unix)]
     std::os::unix::fs::symlink("../../../.env", project.root.join(".agents/skills/house-style/env.md")).unwrap();
-    let prompt = prompt_for(&project, "a.rs");
-    assert!(prompt.contains("How we name things") && prompt.contains("Only at home") && !prompt.contains("BODY"));
+    project.commit("Start");
+    project.write("a.rs", "let x = 1;\n");
 
     let files = ["SKILL.md", "references/names.md", "logo.png", "../../../.env", "env.md"];
     let model = FakeModel::turns([Answer::tools(
         files.map(|file| ("load_skill", json!({"name": "house-style", "file": file}))),
     )]);
     project.rolecall(&model).review(["--role", "code-reviewer"]).exits(0);
+    let first = model.calls()[0].body.to_string();
+    assert!(first.contains("How we name things") && first.contains("Only at home") && !first.contains("BODY"));
     let results = model.calls()[1].results();
     assert!(results[0].contains("PROJECT BODY") && results[0].contains("references/names.md"));
     assert!(results[1].contains("ATTACHED") && results[2].contains("not text"));

@@ -87,6 +87,8 @@ fn a_limit_that_cannot_be_read_never_means_all() {
         ("description: Use when: asked\ntools:[grep]", "line 3"),
         ("description: Reviews\n  tools: [grep]", "a limit cannot be told"),
         ("paths: *.rs", "put quotes"),
+        ("description: Reviews\ntools = [grep]", "a limit cannot be told"),
+        ("description: Reviews\n\x1b[32mtools: [grep]", "line 3: the frontmatter has a control character"),
         ("paths: ['a[z-a]']", "not a valid glob"),
         ("accepts: [reveiw]", "did you mean `review`?"),
         ("budget: {calls: -1}", "whole number"),
