@@ -23,8 +23,9 @@ pub fn show(handled: &Handled) -> anyhow::Result<()> {
         return runner::set_outputs(&counts(Outcome::Skipped, &[]));
     };
     let sanitiser = &review.setting.sanitiser;
-    let verdict = [handled.note.as_str()].into_iter().chain(review.report.reason.as_deref());
-    let verdict = sanitiser.redact(&verdict.collect::<Vec<_>>().join(": "));
+    let cause = review.report.reason.as_ref().filter(|_| review.report.outcome != Outcome::Skipped);
+    let cause = cause.map(|cause| format!(". Cause: {cause}")).unwrap_or_default();
+    let verdict = sanitiser.redact(&format!("{}{cause}", handled.note));
     match review.report.exit(review.setting.settings.fail_on) {
         Exit::Success => runner::log(&verdict),
         _ => runner::annotate(Level::Error, None, &verdict),

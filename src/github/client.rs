@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::future::BoxFuture;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, USER_AGENT};
-use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http::header::USER_AGENT;
+use http::{Method, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use octocrab::Octocrab;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::call::Call;
 use super::error::header;
-use super::hosts::is_loopback;
 use super::limiter::Limiter;
 use super::{GithubError, Hosts};
 use crate::limits::github::{ATTEMPTS, CONNECT_TIME, PAGES, RATE_LIMIT_WAIT, REPLY_BYTES, REQUEST_TIME};
@@ -49,37 +49,6 @@ pub struct Client {
     limiter: Option<Arc<Limiter>>,
 }
 
-struct Call {
-    method: Method,
-    url: String,
-    body: Option<Bytes>,
-    /// Sending it twice does no harm, so it may be sent again when its fate is unknown.
-    repeatable: bool,
-}
-
-impl Call {
-    fn new(method: Method, url: String, body: Option<&Value>) -> Self {
-        Self { repeatable: method != Method::POST, method, url, body: body.map(|body| body.to_string().into()) }
-    }
-
-    fn path(&self) -> String {
-        self.url.parse::<http::Uri>().map(|uri| uri.path().to_owned()).unwrap_or_default()
-    }
-
-    fn name(&self) -> String {
-        format!("{} {}", self.method, self.path())
-    }
-
-    fn unusable(&self, cause: impl ToString) -> GithubError {
-        GithubError::Unusable { request: self.name(), cause: cause.to_string() }
-    }
-
-    fn parse<T: DeserializeOwned>(&self, response: &Response<Bytes>) -> Result<T, GithubError> {
-        let body: &[u8] = if response.body().is_empty() { b"null" } else { response.body() };
-        serde_json::from_slice(body).map_err(|error| self.unusable(error))
-    }
-}
-
 impl Client {
     pub fn new(hosts: &Hosts, credentials: Credentials) -> Result<Self, GithubError> {
         let failed =
@@ -87,7 +56,8 @@ impl Client {
         // octocrab follows redirects, and drops the token when one leaves the origin.
         let mut http =
             reqwest::Client::builder().connect_timeout(CONNECT_TIME).redirect(reqwest::redirect::Policy::none());
-        if is_loopback(&hosts.api) {
+        if hosts.api.scheme() == "http" {
+            // That is loopback, and a proxy would read the token.
             http = http.no_proxy();
         }
         let transport = Octocrab::builder()
@@ -230,7 +200,7 @@ impl Client {
     }
 
     async fn exchange(&self, call: &Call, token: Option<&SecretString>) -> Result<Response<Bytes>, GithubError> {
-        let request = request(call, token)?;
+        let request = call.request(token)?;
         let _permit = match &self.limiter {
             Some(limiter) => Some(limiter.admit(&call.method, &call.path()).await),
             None => None,
@@ -250,21 +220,6 @@ impl Client {
         let late = |_| unreachable(format!("nothing came within {} seconds", REQUEST_TIME.as_secs()));
         tokio::time::timeout(REQUEST_TIME, exchange).await.map_err(late)?
     }
-}
-
-fn request(call: &Call, token: Option<&SecretString>) -> Result<Request<Bytes>, GithubError> {
-    let mut request =
-        Request::builder().method(&call.method).uri(&call.url).header(ACCEPT, "application/vnd.github+json");
-    if let Some(token) = token {
-        let mut value = HeaderValue::try_from(format!("Bearer {}", token.expose_secret()))
-            .map_err(|_| GithubError::Setup("the GitHub token holds a line break or a control character".into()))?;
-        value.set_sensitive(true);
-        request = request.header(AUTHORIZATION, value);
-    }
-    if let Some(body) = &call.body {
-        request = request.header(CONTENT_TYPE, "application/json").header(CONTENT_LENGTH, body.len());
-    }
-    request.body(call.body.clone().unwrap_or_default()).map_err(|error| call.unusable(error))
 }
 
 /// Waits longer after each attempt, by an uneven time so that runs that failed together do not return together.

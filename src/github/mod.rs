@@ -4,6 +4,7 @@
 //! a deleted account cannot fail a parse.
 
 pub mod app;
+mod call;
 mod checks;
 mod client;
 mod comments;

@@ -40,7 +40,7 @@ pub const COMMENT_BYTES: usize = 256 * KIB;
 /// A question, a task, a focus, a reason or an inline persona.
 pub const COMMAND_TEXT_BYTES: usize = 16 * KIB;
 /// The discussion shown to a persona. The newest comments are kept.
-pub const DISCUSSION_BYTES: usize = 32 * KIB;
+pub const DISCUSSION_BYTES: usize = super::change::PROSE_BYTES;
 /// One comment of that discussion.
 pub const REMARK_BYTES: usize = 4 * KIB;
 /// Failed checks whose annotations are read, at one request each.

@@ -1,6 +1,7 @@
 //! The writes. GitHub has no conditional create, so each is looked for before it is repeated, and raced ones are undone.
 
 use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
 
 use futures::join;
 
@@ -32,6 +33,12 @@ impl Publisher<'_> {
         let Some(body) = &plan.comment else { return Ok(Applied::default()) };
         // The comment holds every finding and the ids that threads are known by, so it goes first.
         let sticky = self.write_sticky(body).await?;
+        if !sticky.is_by(&self.posted.login) {
+            // Our login was a wrong guess, so the plan may have overlooked our own earlier comments.
+            if let lost_to @ Some(_) = self.keep_oldest(&sticky).await? {
+                return Ok(Applied { lost_to, warnings: Vec::new() });
+            }
+        }
         let (lost_to, threads, resolved) =
             join!(self.keep_oldest(&sticky), self.open_threads(&plan.threads, &sticky), self.resolve(&plan.resolve));
         let warnings = threads?.into_iter().chain(resolved).collect();
@@ -123,8 +130,8 @@ impl Publisher<'_> {
 
     /// A review whose answer was lost may have been posted in whole or in part. Only what is missing is sent again.
     async fn review(self, batch: &[InlineComment], sticky: &Comment) -> Result<(), GithubError> {
-        let missing = std::sync::Mutex::new(batch.to_vec());
-        let lock = || missing.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let missing = Mutex::new(batch.to_vec());
+        let lock = || missing.lock().unwrap_or_else(PoisonError::into_inner);
         let write = || async {
             let comments = lock().clone();
             let link = sticky.html_url.as_ref().map_or("its comment".to_owned(), |url| format!("[its comment]({url})"));

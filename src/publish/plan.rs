@@ -8,7 +8,7 @@ use crate::diff::is_escaped;
 use crate::github::InlineComment;
 use crate::limits::github::{RESOLUTIONS_PER_RUN, THREADS_PER_REVIEW};
 use crate::render::{Page, markdown};
-use crate::report::{Closed, Finding, Report};
+use crate::report::{Closed, Finding, Outcome, Report};
 use crate::text;
 
 #[derive(Debug, PartialEq)]
@@ -23,32 +23,34 @@ pub struct Plan {
 impl Plan {
     pub fn new(report: &Report, page: &Page<'_>, state: &str, posted: &Posted) -> Self {
         let worth_a_comment = !report.files.is_empty() || posted.sticky().is_some();
-        let threads = unthreaded(report, posted).filter_map(|finding| thread(finding, page));
+        let (unthreaded, orphans) = pair(report, posted);
+        let threads = unthreaded.into_iter().filter_map(|finding| thread(finding, page));
         Self {
             comment: worth_a_comment.then(|| sticky::body(report, page, state)),
             threads: threads.take(THREADS_PER_REVIEW).collect(),
-            resolve: settled(report, posted).take(RESOLUTIONS_PER_RUN).collect(),
+            resolve: settled(report, posted, orphans).take(RESOLUTIONS_PER_RUN).collect(),
         }
     }
 }
 
-/// The open findings that have no thread yet.
+/// The open findings that have no thread, and the threads whose findings the report does not know.
 ///
-/// A thread whose id the report does not know dates from before the state was lost. It stands for one finding of the
-/// same severity on the same code.
-fn unthreaded<'a>(report: &'a Report, posted: &'a Posted) -> impl Iterator<Item = &'a Finding> {
+/// Such a thread may date from before the state was lost, so it stands for one finding of the same severity on the
+/// same code.
+fn pair<'a>(report: &'a Report, posted: &'a Posted) -> (Vec<&'a Finding>, Vec<OwnThread<'a>>) {
     let closed = report.fixed.iter().chain(&report.dismissed).map(|closed| &closed.finding);
     let known: HashSet<&str> = report.findings.iter().chain(closed).map(|finding| finding.id.as_str()).collect();
     let threaded: HashSet<&str> = posted.threads().map(|thread| thread.finding).collect();
-    let orphans = posted.threads().filter(|thread| !known.contains(thread.finding));
-    let mut orphans: Vec<&str> = orphans.map(|thread| thread.code).collect();
-    report.findings.iter().filter(move |finding| {
-        if threaded.contains(finding.id.as_str()) {
-            return false;
-        }
+    let mut orphans: Vec<_> = posted.threads().filter(|thread| !known.contains(thread.finding)).collect();
+    let mut unthreaded = Vec::new();
+    for finding in report.findings.iter().filter(|finding| !threaded.contains(finding.id.as_str())) {
         let code = code(finding);
-        orphans.iter().position(|orphan| *orphan == code).map(|at| orphans.swap_remove(at)).is_none()
-    })
+        match orphans.iter().position(|orphan| orphan.code == code) {
+            Some(at) => _ = orphans.swap_remove(at),
+            None => unthreaded.push(finding),
+        }
+    }
+    (unthreaded, orphans)
 }
 
 fn thread(finding: &Finding, page: &Page<'_>) -> Option<InlineComment> {
@@ -67,11 +69,14 @@ fn code(finding: &Finding) -> String {
     text::prefix(&text::digest(parts), 12).to_owned()
 }
 
-/// The threads of dismissed findings, and of fixed ones unless a person has replied and may want the last word.
-fn settled<'a>(report: &'a Report, posted: &'a Posted) -> impl Iterator<Item = String> {
-    let among = |closed: &[Closed], thread: &OwnThread<'_>| closed.iter().any(|one| one.finding.id == thread.finding);
-    let settled = posted.threads().filter(move |thread| {
-        among(&report.dismissed, thread) || (among(&report.fixed, thread) && thread.replies().next().is_none())
-    });
+/// The threads of dismissed findings, and of those that are gone, unless a person has replied and may want the last
+/// word. An orphan's finding is known to be gone only once the whole head has been reviewed.
+fn settled<'a>(report: &'a Report, posted: &'a Posted, orphans: Vec<OwnThread<'a>>) -> impl Iterator<Item = String> {
+    let of = |closed: &'a [Closed]| {
+        posted.threads().filter(move |thread| closed.iter().any(|closed| closed.finding.id == thread.finding))
+    };
+    let is_whole = matches!(report.outcome, Outcome::Clean | Outcome::Findings) && report.pending.is_empty();
+    let gone = of(&report.fixed).chain(orphans.into_iter().filter(move |_| is_whole));
+    let settled = of(&report.dismissed).chain(gone.filter(|thread| thread.replies().next().is_none()));
     settled.filter_map(|thread| thread.state().filter(|state| !state.is_resolved).map(|state| state.id.clone()))
 }

@@ -3,6 +3,7 @@
 use super::trigger::Said;
 use super::visit::{Visit, acknowledge};
 use super::{Handled, Order, PullError};
+use crate::catalog::FindError;
 use crate::command::{Command, HELP, Options, Who};
 use crate::contract::PathFilter;
 use crate::limits::github::{CAUSE_BYTES, REMARK_BYTES};
@@ -14,7 +15,7 @@ impl Visit<'_> {
     pub async fn obey(&mut self, said: &Said) -> Result<Handled, PullError> {
         if let Some(word) = &said.invocation.if_persona {
             let catalog = self.source().await?.catalog;
-            if catalog.find(word).is_err() {
+            if let Err(FindError::Unknown { .. }) = catalog.find(word) {
                 return Ok(Handled::noting(format!("no persona is called {word}, so the command is another bot's")));
             }
             acknowledge(self.host, self.pull.repo(), said).await;
@@ -47,7 +48,7 @@ impl Visit<'_> {
         }
     }
 
-    async fn help(&self, problem: Option<&str>) -> Result<Handled, PullError> {
+    pub async fn help(&self, problem: Option<&str>) -> Result<Handled, PullError> {
         let shown = problem.map(|problem| self.sanitiser().inline(&text::shorten(problem, CAUSE_BYTES)));
         self.reply("help", &shown.map_or_else(|| HELP.to_owned(), |problem| format!("{problem}\n\n{HELP}"))).await?;
         Ok(Handled::noting(problem.unwrap_or("the help was posted")))
@@ -89,20 +90,5 @@ impl Visit<'_> {
             first.path.as_ref()?,
             finding.unwrap_or_default()
         ))
-    }
-
-    async fn dismiss(&mut self, id: Option<&str>, reason: Option<&str>, said: &Said) -> Result<Handled, PullError> {
-        let in_thread = self.posted.threads().find(|thread| Some(thread.first.id) == said.thread);
-        let Some(id) = id.or(in_thread.map(|thread| thread.finding)).map(str::to_owned) else {
-            return self
-                .help(Some("`dismiss` needs a finding's id: the eight characters in the comment's table."))
-                .await;
-        };
-        if !self.ledger.dismiss(&id, &said.by, reason) {
-            let text = format!("No open finding has the id {}.", self.sanitiser().code(&id));
-            self.reply("dismiss", &text).await?;
-            return Ok(Handled::noting(format!("no open finding has the id {id}")));
-        }
-        self.review(Order::of(Selection::Nobody)).await
     }
 }

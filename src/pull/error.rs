@@ -24,6 +24,9 @@ pub enum PullError {
     Review(#[from] ReviewError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// Unwinds a visit, which then ends as a skip.
+    #[error("the run was cancelled")]
+    Cancelled,
     /// Only where there is a later attempt, which will do just what is missing.
     #[error("the model was unavailable: {0}")]
     ModelUnavailable(String),
@@ -37,7 +40,7 @@ impl PullError {
             Self::Git(error) => matches!(error, GitError::Failed { .. } | GitError::TimedOut { .. } | GitError::Io(_)),
             Self::Store(_) | Self::ModelUnavailable(_) => true,
             Self::Review(error) => !error.is_usage(),
-            Self::Catalog(_) | Self::Setup(_) => false,
+            Self::Catalog(_) | Self::Setup(_) | Self::Cancelled => false,
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod commands;
+mod dismissals;
 mod error;
 mod failure;
 mod host;

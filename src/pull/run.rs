@@ -7,7 +7,6 @@ use super::check::{self, Check};
 use super::inputs::{self, Source};
 use super::visit::Visit;
 use super::{Handled, Order, PullError, Review, Setting};
-use crate::command;
 use crate::context::Evidence;
 use crate::contract::Budget;
 use crate::github::{CommentKind, GithubError};
@@ -88,13 +87,13 @@ impl Visit<'_> {
 
     /// Starts the check and reads all that a review needs, side by side.
     pub async fn prepare(&mut self, with_check: bool) -> Result<(Source, Vec<Evidence>), PullError> {
-        let (host, pull, known) = (self.host, &self.pull, self.source.clone());
+        let (host, pull) = (self.host, &self.pull);
         let starts_check = with_check && !matches!(self.check, Check::Running(_) | Check::Forbidden(_));
         let (started, source, evidence, threads) = join!(
             async { if starts_check { check::start(host, pull).await.map(Some) } else { Ok(None) } },
-            async { if let Some(source) = known { Ok(source) } else { Source::fetch(host, pull).await } },
+            self.fetch_source(),
             inputs::evidence(host, pull),
-            inputs::threads(host, pull, with_check && self.ledger.head.is_some()),
+            inputs::threads(host, pull, with_check),
         );
         // Whatever else has failed, these two decide how that failure is shown.
         match &started {
@@ -107,28 +106,6 @@ impl Visit<'_> {
         (self.posted.inline, self.posted.states) = (threads.inline, threads.states);
         self.dismiss_resolved().await;
         Ok((source, evidence))
-    }
-
-    /// A pull request's author can resolve a thread with no write permission, and that must not open the gate.
-    async fn dismiss_resolved(&mut self) {
-        let mut resolved = Vec::new();
-        for thread in self.posted.threads().filter(|thread| self.ledger.is_open(thread.finding)) {
-            let resolver =
-                thread.state().filter(|state| state.is_resolved).and_then(|state| state.resolved_by.as_ref());
-            if let Some(user) = resolver.filter(|user| !user.is_bot() && user.login != self.posted.login) {
-                let said = thread.replies().filter(|reply| reply.is_by(&user.login)).map(|reply| reply.body().trim());
-                let reason = said.filter(|body| command::find(body).is_none()).last();
-                resolved.push((user.login.clone(), thread.finding.to_owned(), reason.map(str::to_owned)));
-            }
-        }
-        resolved.sort();
-        for by_one in resolved.chunk_by(|a, b| a.0 == b.0) {
-            if self.host.client.can_write(self.pull.repo(), &by_one[0].0).await.unwrap_or(false) {
-                for (by, id, reason) in by_one {
-                    self.ledger.dismiss(id, by, reason.as_deref());
-                }
-            }
-        }
     }
 
     async fn over_cap(&mut self, why: String, is_question: bool) -> Result<Handled, PullError> {
@@ -150,17 +127,13 @@ impl Visit<'_> {
         Ok(Handled::noting(hold.why))
     }
 
-    async fn stop(&mut self, why: &str) -> Result<Handled, PullError> {
+    pub async fn stop(&mut self, why: &str) -> Result<Handled, PullError> {
         self.cancel_check(why).await?;
         Ok(Handled::noting(why))
     }
 
     async fn answer(&mut self, mut work: Work) -> Result<Handled, PullError> {
-        let reviewed = self.run_personas(&mut work, None).await;
-        if self.control.cancel.is_cancelled() {
-            return Ok(Handled::noting("the run was cancelled"));
-        }
-        let (reviewed, setting) = (self.unless_retrying(reviewed?)?, self.setting(&work.source));
+        let (reviewed, setting) = (self.run_personas(&mut work, None).await?, self.setting(&work.source));
         let replied = self.reply("answer", &markdown::answer(&reviewed.report, &setting.page())).await;
         let unpublished = self.final_error(replied)?;
         Ok(handled(&work.order, reviewed, setting, unpublished))
@@ -170,11 +143,7 @@ impl Visit<'_> {
         let setting = self.setting(&work.source);
         let mut merges = 0;
         let (reviewed, unpublished) = loop {
-            let reviewed = self.run_personas(&mut work, Some(self.ledger.clone())).await;
-            if self.control.cancel.is_cancelled() {
-                return self.stop("the run was cancelled").await;
-            }
-            let reviewed = self.unless_retrying(reviewed?)?;
+            let reviewed = self.run_personas(&mut work, Some(self.ledger.clone())).await?;
             let dismissed = self.ledger.dismissed.clone();
             match self.publish(&reviewed, &setting, merges < MERGES).await {
                 Ok(Publication::Done) => break (reviewed, None),
@@ -215,20 +184,18 @@ impl Visit<'_> {
                 }
             }
         });
+        if self.control.cancel.is_cancelled() {
+            return Err(PullError::Cancelled);
+        }
         let mut reviewed = reviewed?;
+        if reviewed.retryable && self.host.will_retry() {
+            return Err(PullError::ModelUnavailable(reviewed.report.reason.unwrap_or_default()));
+        }
         work.spent += reviewed.report.usage;
         reviewed.report.usage = work.spent;
         reviewed.report.notes.extend(self.doubt.clone());
         if reviewed.ledger.paused {
             reviewed.report.notes.push("Reviews of new pushes are paused until `/rolecall resume`.".to_owned());
-        }
-        Ok(reviewed)
-    }
-
-    /// Hands an unfinished review to the next attempt, if there is one and it could do better.
-    fn unless_retrying(&self, reviewed: Reviewed) -> Result<Reviewed, PullError> {
-        if reviewed.retryable && self.host.will_retry() {
-            return Err(PullError::ModelUnavailable(reviewed.report.reason.unwrap_or_default()));
         }
         Ok(reviewed)
     }

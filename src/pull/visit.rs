@@ -7,7 +7,7 @@ use super::check::Check;
 use super::inputs::Source;
 use super::trigger::{Said, What};
 use super::{Handled, Host, ModelSource, PullError, Trigger};
-use crate::github::{CommentKind, PullRequest, Reaction, Repo};
+use crate::github::{Comment, CommentKind, PullRequest, Reaction, Repo};
 use crate::ledger::Ledger;
 use crate::limits::github::{MERGES, STATE_BYTES};
 use crate::limits::server::STORED_LEDGER_BYTES;
@@ -104,6 +104,7 @@ impl<'a> Visit<'a> {
     pub async fn leave(mut self, result: Result<Handled, PullError>) -> Result<Handled, PullError> {
         match result {
             Ok(handled) => Ok(Handled { warnings: self.warnings, ..handled }),
+            Err(error @ PullError::Cancelled) => self.stop(&error.to_string()).await,
             Err(error) => {
                 if !(error.is_transient() && self.host.will_retry()) {
                     // The first error is the one to report; if GitHub is what failed, this may well fail too.
@@ -116,10 +117,16 @@ impl<'a> Visit<'a> {
 
     /// The commits and the catalog, fetched at most once.
     pub async fn source(&mut self) -> Result<Source, PullError> {
-        match &self.source {
-            Some(source) => Ok(source.clone()),
-            None => Ok(self.source.insert(Source::fetch(self.host, &self.pull).await?).clone()),
+        let source = self.fetch_source().await?;
+        Ok(self.source.insert(source).clone())
+    }
+
+    pub async fn fetch_source(&self) -> Result<Source, PullError> {
+        if let Some(source) = &self.source {
+            return Ok(source.clone());
         }
+        let fetched = self.control.cancel.run_until_cancelled(Source::fetch(self.host, &self.pull)).await;
+        fetched.ok_or(PullError::Cancelled)?
     }
 
     /// Whether a check that is not a pass has to block. Until the config has been read, it has to.
@@ -169,7 +176,8 @@ impl<'a> Visit<'a> {
         Ok(self.take_conversation(conversation))
     }
 
-    pub fn take_conversation(&mut self, conversation: Vec<crate::github::Comment>) -> bool {
+    /// As [`Self::read_conversation`], for a listing that is already at hand.
+    pub fn take_conversation(&mut self, conversation: Vec<Comment>) -> bool {
         let before = state_of(&self.posted).to_owned();
         self.posted.conversation = conversation;
         let now = state_of(&self.posted);

@@ -76,6 +76,13 @@ fn an_unknown_word_gets_the_help_and_an_unknown_short_form_gets_nothing() {
 }
 
 #[test]
+fn a_short_form_of_a_broken_persona_says_what_is_wrong_with_it() {
+    let scene = Scene::with(&[(".agents/licences.md", "---\noutput: sonnet\n---\nRead.")], FakeModel::clean());
+    scene.maintainer_says("/licences").exits(0);
+    assert!(scene.last_reply().contains("cannot run"));
+}
+
+#[test]
 fn a_comment_cannot_change_a_setting() {
     let scene = Scene::new();
     scene.maintainer_says("/review --model=openai/other --fail-on none").exits(0);
@@ -101,10 +108,10 @@ fn help_and_roles_need_no_model_and_reply_once_however_often_they_are_delivered(
 fn a_persona_is_run_by_name_with_a_focus_and_paths() {
     let scene =
         Scene::with(&[(".agents/licences.md", "---\nauto: false\n---\nWeigh the licences.")], FakeModel::clean());
-    scene.pull.push(&[("vendor.txt", "copied text\n")]);
+    scene.on(&scene.pull.push(&[("vendor.txt", "copied text\n")])).exits(0);
     scene.maintainer_says("/Licences --path `*.txt` mind the copyleft").exits(0);
 
-    let [call] = &scene.model.calls()[..] else { panic!("expected one call") };
+    let [call] = &scene.model.calls()[3..] else { panic!("expected one more call") };
     assert!(call.system().contains("Weigh the licences.") && call.prompt().contains("mind the copyleft"));
     assert!(call.prompt().contains("copied text") && !call.prompt().contains("a - b"));
     assert_eq!(reactions(&scene), ["eyes"]);

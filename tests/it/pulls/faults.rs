@@ -197,3 +197,18 @@ fn a_listing_that_never_ends_and_an_answer_past_the_limit_are_refused() {
     scene.github.inject(Fault::answering("GET", "/pulls/1$", Response::new(200, vec![b' '; (64 << 20) + 1])));
     scene.opened().exits(4).says("longer than 67108864 bytes");
 }
+
+#[test]
+fn https_goes_through_the_proxy_and_plain_http_does_not() {
+    let (scene, proxy) = (Scene::new(), HttpServer::start(|_| Response::new(403, "")));
+    let runner = || scene.runner(&scene.pull.say(MAINTAINER, "/rolecall help")).env("ALL_PROXY", &proxy.url);
+    runner().run().exits(0);
+    assert!(proxy.requests().is_empty());
+
+    runner()
+        .env("GITHUB_API_URL", &scene.github.url().replace("http:", "https:"))
+        .run()
+        .exits(4)
+        .says("did not answer");
+    assert_eq!(proxy.requests()[0].method, "CONNECT");
+}

@@ -45,6 +45,10 @@ fn without_the_permission_to_resolve_the_review_goes_on_and_names_it() {
     let (scene, _) = reviewed(Access::workflow());
     scene.on(&scene.pull.push(&[(LIB, &source("b + a"))])).exits(0).says("`contents: write`");
     assert_eq!(scene.conclusion(), "success");
+
+    let scene = scene.allowed(may_resolve());
+    scene.opened().exits(0);
+    assert!(is_resolved(&scene), "a later run makes up for it");
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::github::{Access, Comment, Event, FakeGitHub, Pull, Repository};
-use crate::support::{Call, FakeModel, Gate, Output, Rolecall, finding};
+use crate::github::{Access, Comment, Event, FakeGitHub, MAINTAINER, Pull, Repository};
+use crate::support::{Answer, Call, FakeModel, Gate, Output, Rolecall, finding};
 
 pub const LIB: &str = "src/lib.rs";
 pub const GATED: (&str, &str) = (".agents/rolecall.yml", "fail_on: high\n");
@@ -24,13 +24,12 @@ pub fn subtracts() -> Value {
 }
 
 /// Reports each of `findings` whose quote the prompt shows as an added line.
-pub fn report_added(call: &Call, findings: &[Value]) -> crate::support::Answer {
+pub fn report_added(call: &Call, findings: &[Value]) -> Answer {
     let prompt = call.prompt();
     let is_added = |quote: &str| {
         let quote = quote.lines().next().unwrap();
         prompt.lines().any(|line| {
-            line.trim_start_matches([' ', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9']).starts_with('+')
-                && line.contains(quote)
+            line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('+') && line.contains(quote)
         })
     };
     call.submit_findings(findings.iter().filter(|one| is_added(one["quote"].as_str().unwrap())).cloned())
@@ -122,7 +121,7 @@ impl Scene {
     }
 
     pub fn maintainer_says(&self, text: &str) -> Output {
-        self.on(&self.pull.say(crate::github::MAINTAINER, text))
+        self.on(&self.pull.say(MAINTAINER, text))
     }
 
     /// The sticky comment, of which there must be exactly one.
@@ -194,7 +193,7 @@ impl Runner {
     }
 }
 
-pub fn read_outputs(file: &std::path::Path) -> BTreeMap<String, String> {
+pub fn read_outputs(file: &Path) -> BTreeMap<String, String> {
     let text = fs::read_to_string(file).unwrap_or_default();
     text.lines().map(|line| line.split_once('=').unwrap()).map(|(name, value)| (name.into(), value.into())).collect()
 }
