@@ -3,7 +3,8 @@ name: Review
 on:
   pull_request:
     types: [opened, reopened, synchronize, ready_for_review, edited]
-  issue_comment:
+  # Anyone can comment, so rolecall checks the commenter's permission first, and runs nothing from the pull request.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]
@@ -35,7 +36,7 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] `$/` could be the pull request's own copy
         with:
           api-key: ${{ secrets.ROLECALL_API_KEY }}
           build: true

@@ -3,7 +3,8 @@ name: Review
 on:
   pull_request:
     types: [opened, reopened, synchronize, ready_for_review, edited]
-  issue_comment:
+  # Anyone can comment, so rolecall checks the commenter's permission first, and runs nothing from the pull request.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::scene::{GATED, LIB, Scene, model_finding, slow_model, source, subtracts};
+use super::scene::{GATED, LIB, Scene, model_finding, report_added, slow_model, source, subtracts};
 use crate::github::{Access, Fault, MAINTAINER};
-use crate::support::{Gate, HttpServer, Response, finding};
+use crate::support::{FakeModel, Gate, HttpServer, Response, finding};
 
 #[test]
 fn a_502_on_any_write_leaves_one_of_each_whether_or_not_the_write_happened() {
@@ -211,4 +211,44 @@ fn https_goes_through_the_proxy_and_plain_http_does_not() {
         .exits(4)
         .says("did not answer");
     assert_eq!(proxy.requests()[0].method, "CONNECT");
+}
+
+#[test]
+fn a_run_that_is_overtaken_again_and_again_publishes_in_the_end_and_pays_once() {
+    let scene = Scene::new();
+    scene.maintainer_says("/rolecall pause").exits(0);
+    let (pull, sticky) = (scene.pull.clone(), scene.sticky().id);
+    scene.github.hook(move |_, request| {
+        if request.path.ends_with("/issues/1/comments") {
+            pull.edit_comment(sticky, |comment| comment.body.insert(comment.body.len() - 10, 'A'));
+        }
+        None
+    });
+
+    scene.opened().exits(0);
+    scene.comment_has("It subtracts");
+    assert_eq!(scene.model_calls(), 3);
+}
+
+#[test]
+fn a_dismissal_during_a_review_is_kept() {
+    let gate = Gate::new();
+    let held = gate.clone();
+    let model = FakeModel::start(move |call| {
+        if call.prompt().contains("more();") {
+            held.hold();
+        }
+        report_added(call, &[subtracts()])
+    });
+    let scene = Scene::with(&[GATED], model);
+    scene.opened().exits(1);
+    let running = scene.runner(&scene.pull.push(&[("src/more.rs", "more();\n")])).rolecall.spawn(["action"]);
+    gate.wait_for(1);
+    scene.on(&scene.pull.reply(&scene.pull.threads()[0], MAINTAINER, "/rolecall dismiss"));
+    assert_ne!(scene.conclusion(), "success", "the new commit has not been reviewed");
+
+    gate.open();
+    running.wait().exits(0);
+    scene.comment_has("dismissed by `maintainer`");
+    assert_eq!(scene.conclusion(), "success");
 }
