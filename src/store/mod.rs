@@ -10,9 +10,9 @@ mod schema;
 mod spending;
 mod upkeep;
 
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
+use std::{fmt, io};
 
 pub use intake::{Kind, NewJob};
 pub use lease::{Ending, Lease, Summary};
@@ -22,15 +22,13 @@ pub use spending::Grant;
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::MigrateError;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AnyPool, ConnectOptions};
+use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 
 const DAY_MILLIS: i64 = 86_400_000;
 /// Within GitHub's ten seconds, so that a delivery is refused rather than left hanging.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const POSTGRES_CONNECTIONS: u32 = 10;
 const SQLITE_READERS: u32 = 2;
-/// `synchronous = FULL` makes a commit outlive a power cut, which a 202 promises.
-const SQLITE_PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -103,20 +101,25 @@ impl Store {
         let pool = |size| AnyPoolOptions::new().max_connections(size).acquire_timeout(CONNECT_TIMEOUT);
         match location {
             Location::Postgres(url) => {
-                let pool = pool(POSTGRES_CONNECTIONS).connect(url.expose_secret()).await?;
-                schema::migrate(&pool, &schema::POSTGRES).await?;
+                let pool = pool(POSTGRES_CONNECTIONS).connect_lazy(url.expose_secret())?;
+                // The pool waits a while for a database that is starting too, but does not say why it gave up.
+                let connection = match pool.acquire().await {
+                    Err(sqlx::Error::PoolTimedOut) => connect(url.expose_secret()).await?,
+                    connection => connection?.detach(),
+                };
+                schema::migrate(connection, &schema::POSTGRES).await?;
                 Ok(Self { writer: pool.clone(), reader: pool, shared: true })
             }
             Location::Sqlite(path) => {
                 let url = SqliteConnectOptions::new().filename(path).create_if_missing(true).to_url_lossy();
+                let mut connection = connect(url.as_str()).await?;
+                tune_sqlite(&mut connection).await?;
+                schema::migrate(connection, &schema::SQLITE).await?;
                 let pool = |size| {
-                    pool(size).test_before_acquire(false).after_connect(|connection, _| {
-                        Box::pin(async move { sqlx::raw_sql(SQLITE_PRAGMAS).execute(connection).await.map(drop) })
-                    })
+                    let options = pool(size).test_before_acquire(false);
+                    options.after_connect(|connection, _| Box::pin(tune_sqlite(connection))).connect_lazy(url.as_str())
                 };
-                let writer = pool(1).connect(url.as_str()).await?;
-                schema::migrate(&writer, &schema::SQLITE).await?;
-                Ok(Self { writer, reader: pool(SQLITE_READERS).connect_lazy(url.as_str())?, shared: false })
+                Ok(Self { writer: pool(1)?, reader: pool(SQLITE_READERS)?, shared: false })
             }
         }
     }
@@ -131,6 +134,16 @@ impl Store {
         self.reader.close().await;
         self.writer.close().await;
     }
+}
+
+async fn connect(url: &str) -> Result<AnyConnection, sqlx::Error> {
+    tokio::time::timeout(CONNECT_TIMEOUT, AnyConnection::connect(url)).await.map_err(io::Error::from)?
+}
+
+/// `synchronous = FULL` makes a commit outlive a power cut, which a 202 promises.
+async fn tune_sqlite(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
+    let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;";
+    connection.execute(pragmas).await.map(drop)
 }
 
 fn millis(duration: Duration) -> i64 {

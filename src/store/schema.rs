@@ -1,7 +1,7 @@
 //! Versioned migrations. One that has been released is never edited: its checksum is kept in the database.
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, AssertSqlSafe, SqlSafeStr};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, SqlSafeStr};
 
 use super::StoreError;
 
@@ -21,14 +21,15 @@ pub const POSTGRES: Dialect = Dialect {
     serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
 };
 
-pub async fn migrate(pool: &AnyPool, dialect: &Dialect) -> Result<(), StoreError> {
+pub async fn migrate(mut connection: AnyConnection, dialect: &Dialect) -> Result<(), StoreError> {
     let migrations = MIGRATIONS.iter().map(|&(version, name, sql)| {
         // A checkout with CRLF must give the same checksum.
         let sql = sql.replace('\r', "").replace("{now}", dialect.now).replace("{serial}", dialect.serial);
         Migration::new(version, name.into(), MigrationType::Simple, AssertSqlSafe(sql).into_sql_str(), false)
     });
-    Migrator::with_migrations(migrations.collect()).run(pool).await.map_err(|error| match error {
+    Migrator::with_migrations(migrations.collect()).run(&mut connection).await.map_err(|error| match error {
         MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
         error => StoreError::Migration(error),
-    })
+    })?;
+    Ok(connection.close().await?)
 }

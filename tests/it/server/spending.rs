@@ -29,7 +29,8 @@ fn a_used_up_cap_stops_model_calls_in_its_own_scope_until_the_next_day(database:
         let calls = scene.model.calls().len();
         server.handle(pull.event("opened"));
         let check = pull.check().unwrap();
-        (scene.model.calls().len() == calls).then(|| format!("{}: {}", check.conclusion.unwrap(), check.summary))
+        (scene.model.calls().len() == calls)
+            .then(|| format!("{}: {} {}", check.conclusion.unwrap(), check.title, check.summary))
     };
     let is_capped = |pull, conclusion: &str, cap: &str| {
         refusal(pull).is_some_and(|said| said.starts_with(conclusion) && said.contains(cap))
