@@ -3,12 +3,12 @@
 //! It checks the JWT, mints the tokens, signs the delivery, and keeps the comments, check runs and reports branch. It
 //! has no git over HTTP, no GraphQL and no reviews by line, so our own stand-in still serves the change and the review.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::scene::{SECRET, Scene, wire};
+use super::scene::{SECRET, Server, wire};
 use crate::github::{Access, FakeApp};
 use crate::support::{Response, unused_port, wait_until};
 
@@ -20,7 +20,7 @@ struct Emulator {
 }
 
 impl Emulator {
-    fn start(scene: &Scene, port: u16, webhook_port: u16) -> Self {
+    fn start(port: u16, webhook_port: u16) -> Self {
         let app = json!({
             "app_id": 7, "slug": "emulated", "name": "Emulated", "private_key": FakeApp::private_key(),
             "permissions": {"contents": "write", "pull_requests": "write", "checks": "write", "issues": "read", "metadata": "read"},
@@ -30,11 +30,12 @@ impl Emulator {
         let repository = json!({"owner": "acme", "name": "widgets", "auto_init": true});
         let github = json!({"users": [{"login": "acme"}], "repos": [repository], "apps": [app]});
         let seed = json!({"tokens": {"owner": {"login": "acme", "scopes": ["repo"]}}, "github": github});
-        scene.project.write_home("seed.json", seed.to_string());
+        let options = json!({"service": "github", "port": port, "seed": seed}).to_string();
 
-        let mut command = Command::new(std::env::var("TEST_EMULATE").expect("TEST_EMULATE, the emulate program"));
-        command.args(["start", "--service", "github", "--seed", "seed.json", "--port", &port.to_string()]);
-        let process = command.current_dir(&scene.project.home).stdout(Stdio::null()).spawn().unwrap();
+        // Its own command line needs a newer Node than its library does.
+        let script = "import('emulate').then(({createEmulator}) => createEmulator(JSON.parse(process.argv[1])))";
+        let folder = std::env::var("TEST_EMULATE").expect("TEST_EMULATE, the folder in which npm installed it");
+        let process = Command::new("node").args(["-e", script, &options]).current_dir(folder).spawn().unwrap();
         let emulator = Self { process, port };
         wait_until("emulate listens", || wire::connect(port).is_ok());
         emulator
@@ -82,9 +83,8 @@ fn auth_comments_checks_and_the_reports_branch_work_on_another_github() {
         Some(hub.perform(&request))
     });
     let (pull, webhook_port) = (scene.open(), unused_port());
-    let emulator = Emulator::start(&scene, port, webhook_port);
-    let server =
-        super::scene::Server::start(&scene.command().env("ROLECALL_LISTEN", format!("127.0.0.1:{webhook_port}")));
+    let emulator = Emulator::start(port, webhook_port);
+    let server = Server::start(&scene.command().env("ROLECALL_LISTEN", format!("127.0.0.1:{webhook_port}")));
 
     let main = emulator.get("/git/ref/heads/main")["object"]["sha"].clone();
     emulator.call("POST", "/git/refs", json!({"ref": "refs/heads/change", "sha": main}));
