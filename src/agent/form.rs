@@ -30,7 +30,7 @@ pub(super) fn submit_tool(output: &OutputKind, suggestions: bool) -> ToolSpec {
         ),
         OutputKind::Table(columns) => {
             let row = object(columns.iter().map(|column| (column.as_str(), string())));
-            ("Return the table's rows; none is a valid result.", object([("rows", list(row))]))
+            ("Return the table's rows; an empty list is a valid result.", object([("rows", list(row))]))
         }
         OutputKind::Schema(schema) => ("Return your result.", own_schema(schema)),
     };

@@ -17,7 +17,7 @@ pub(super) fn system(stage: &Stage, persona: &Persona, output: &OutputKind) -> S
     let mut prompt = format!("{}\n\n---\n{BASE}", persona.prompt.trim());
     if output.has_findings() {
         prompt.push_str(
-            " Report defects that this change introduces, each on the lines at fault; none is a valid result.",
+            " Report defects that this change introduces, each on the lines at fault; an empty list is a valid result.",
         );
     }
     if !persona.dropped_tools.is_empty() {

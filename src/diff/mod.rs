@@ -126,13 +126,6 @@ impl FileDiff {
         self.renamed_from.as_deref().unwrap_or(&self.path)
     }
 
-    pub fn entry(&self, side: Side) -> Option<&Entry> {
-        match side {
-            Side::Head => self.new.as_ref(),
-            Side::Base => self.old.as_ref(),
-        }
-    }
-
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(|hunk| &hunk.lines)
     }

@@ -1,6 +1,5 @@
 //! A change in the user's own checkout.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
@@ -12,8 +11,7 @@ use crate::operator::Operator;
 use crate::review::{Request, Subject};
 use crate::{area, mcp};
 
-/// The request, and the root of the checkout.
-pub async fn request(args: &Args, operator: &Operator) -> anyhow::Result<(Request, PathBuf)> {
+pub async fn request(args: &Args, operator: &Operator) -> anyhow::Result<(Request, Checkout)> {
     ensure!(!args.post, "--post needs a pull request: give its URL, or OWNER/REPO#N");
     let checkout = Checkout::discover(&std::env::current_dir().context("the current folder cannot be read")?).await?;
     let paths = args.path_filter(checkout.prefix())?;
@@ -39,13 +37,17 @@ pub async fn request(args: &Args, operator: &Operator) -> anyhow::Result<(Reques
         mcp: mcp::granted(&operator.config.mcp, None, false),
         ..Request::new(Arc::new(catalog), subject)
     };
-    Ok((request, checkout.root().to_owned()))
+    Ok((request, checkout))
 }
 
 async fn catalog(checkout: &Checkout, operator: &Operator) -> anyhow::Result<Catalog> {
     let source = Source::Folder { root: checkout.root().to_owned(), files: checkout.files().await? };
     let catalog = Catalog::load(source, operator).await?;
-    let folder = &catalog.settings.reports.folder;
-    area::check(checkout.root(), folder, &checkout.tracked_in(folder).await?)?;
+    // Before anything is spent on reports that would have nowhere to go.
+    check_area(checkout, &catalog.settings.reports.folder).await?;
     Ok(catalog)
+}
+
+pub async fn check_area(checkout: &Checkout, folder: &str) -> anyhow::Result<()> {
+    Ok(area::check(checkout.root(), folder, &checkout.tracked_in(folder).await?)?)
 }

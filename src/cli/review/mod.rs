@@ -5,39 +5,78 @@ mod local;
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
+use std::sync::Arc;
 
+use anyhow::Context;
 pub use args::Args;
 use args::Format;
 use tokio_util::sync::CancellationToken;
 
-use super::{print, progress};
+use super::{print, progress, pull};
 use crate::area;
+use crate::contract::ReportPath;
+use crate::git::Checkout;
 use crate::model::{Choice, Models};
 use crate::operator::{self, Operator};
+use crate::pull::Order;
 use crate::render::{self, Page, Sanitiser, log_line};
 use crate::report::{Exit, Report};
-use crate::review::{self, Control, Request};
+use crate::review::{self, Control, Request, Selection};
 
 /// Longer lines of prose are hard to read, however wide the window.
 const WIDEST: usize = 120;
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
     anyhow::ensure!(!args.dry_run || args.format != Format::Sarif, "a plan has no SARIF form; choose another --format");
-    let operator = args.operator()?;
-    let cancel = cancel_on_interrupt();
+    let (operator, cancel) = (args.operator()?, cancel_on_interrupt());
+    match args.target.as_deref().map(pull::Target::parse).transpose()?.flatten() {
+        Some(target) => review_pull_request(&args, &target, Arc::new(operator), cancel).await,
+        None => review_checkout(&args, &operator, cancel).await,
+    }
+}
+
+async fn review_checkout(args: &Args, operator: &Operator, cancel: CancellationToken) -> anyhow::Result<Exit> {
     let prepare = async {
-        let (request, root) = local::request(&args, &operator).await?;
-        // Nothing is worth asking for a key or downloading a model for a change that is empty.
-        let empty = request.subject.base == request.subject.head;
-        anyhow::Ok((choose_models(&args, &operator, args.dry_run || empty).await?, request, root))
+        let (request, checkout) = local::request(args, operator).await?;
+        // An empty change is no reason to ask for a key or to download a model.
+        let idle = request.subject.base == request.subject.head && !matches!(request.selection, Selection::Question(_));
+        anyhow::Ok((choose_models(args, operator, args.dry_run || idle).await?, request, checkout))
     };
     let Some(prepared) = cancel.run_until_cancelled(prepare).await else { return Ok(Exit::Failed) };
-    let (models, request, root) = prepared?;
+    let (models, request, checkout) = prepared?;
     let token = operator::var("GITHUB_TOKEN").map(Into::into);
     let sanitiser = Sanitiser::new(models.secrets().into_iter().chain(token).collect());
-    let page =
-        Page { sanitiser: &sanitiser, repository_url: None, fail_on: request.catalog.settings.fail_on, rest_at: None };
-    review(&args, request, &models, &page, Some(&root), cancel).await
+    let fail_on = request.catalog.settings.fail_on;
+    let page = Page { sanitiser: &sanitiser, repository_url: None, fail_on, rest_at: None };
+    review(args, request, &models, &page, Some(&checkout), cancel).await
+}
+
+/// A pull request needs no checkout. If the user stands in one, the reports go there.
+async fn review_pull_request(
+    args: &Args,
+    target: &pull::Target,
+    operator: Arc<Operator>,
+    cancel: CancellationToken,
+) -> anyhow::Result<Exit> {
+    let (task, focus, full, discussion) = (args.task, args.focus.clone(), args.full, args.discussion);
+    let order = Order { selection: args.selection()?, paths: args.path_filter("")?, task, focus, full, discussion };
+    let checkout = Checkout::discover(Path::new(".")).await.ok();
+    let Some(models) = cancel.run_until_cancelled(choose_models(args, &operator, args.dry_run)).await.transpose()?
+    else {
+        return Ok(Exit::Failed);
+    };
+    if !args.post {
+        let Some(read) = cancel.run_until_cancelled(target.read(&order, operator, &models)).await.transpose()? else {
+            return Ok(Exit::Failed);
+        };
+        return review(args, read.request, &models, &read.setting.page(), checkout.as_ref(), cancel).await;
+    }
+    let handled = with_progress(cancel, async |control| target.post(order, operator, models, control).await).await?;
+    let Some(posted) = &handled.review else { return Ok(handled.exit()) };
+    let area = checkout.as_ref().map(|checkout| (checkout, posted.setting.settings.reports.folder.as_str()));
+    Ok(deliver(&posted.report, &posted.files, area, args.format, &posted.setting.page())
+        .await
+        .unwrap_or(handled.exit()))
 }
 
 async fn choose_models(args: &Args, operator: &Operator, dry_run: bool) -> anyhow::Result<Models> {
@@ -48,13 +87,13 @@ async fn choose_models(args: &Args, operator: &Operator, dry_run: bool) -> anyho
     Ok(models)
 }
 
-/// Reviews or plans, prints the result, and leaves the reports under `root`.
+/// Reviews or plans, prints the result, and leaves the reports in `checkout`.
 async fn review(
     args: &Args,
     request: Request,
     models: &Models,
     page: &Page<'_>,
-    root: Option<&Path>,
+    checkout: Option<&Checkout>,
     cancel: CancellationToken,
 ) -> anyhow::Result<Exit> {
     request.catalog.problems().iter().for_each(|problem| say("warning", problem));
@@ -73,14 +112,28 @@ async fn review(
         result => result?,
     };
     let files = render::files(&reviewed.report, &reviewed.artifacts, page);
-    // Each is tried whatever becomes of the other, so that a review that was paid for is not lost.
-    let written = root.map(|root| area::write(root, &folder, &files)).transpose();
-    let printed = show(&reviewed.report, args.format, page);
-    Ok(match (written, printed) {
-        (Err(error), _) => fail(&error),
-        (_, Err(error)) => fail(&format!("could not print the report: {error}")),
-        (Ok(_), Ok(())) => reviewed.report.exit(page.fail_on),
-    })
+    let area = checkout.map(|checkout| (checkout, folder.as_str()));
+    Ok(deliver(&reviewed.report, &files, area, args.format, page).await.unwrap_or(reviewed.report.exit(page.fail_on)))
+}
+
+/// Writes and prints, each whatever becomes of the other, so that a review that was paid for is not lost. Returns how
+/// to exit if either failed.
+async fn deliver(
+    report: &Report,
+    files: &[(ReportPath, String)],
+    area: Option<(&Checkout, &str)>,
+    format: Format,
+    page: &Page<'_>,
+) -> Option<Exit> {
+    let written = async {
+        let Some((checkout, folder)) = area else { return Ok(()) };
+        local::check_area(checkout, folder).await?;
+        area::write(checkout.root(), folder, files)?;
+        Ok(())
+    };
+    let written: anyhow::Result<()> = written.await;
+    let printed = show(report, format, page).context("could not print the report");
+    written.and(printed).err().map(|error| fail(&format!("{error:#}")))
 }
 
 async fn with_progress<T>(cancel: CancellationToken, work: impl AsyncFnOnce(Control) -> T) -> T {
