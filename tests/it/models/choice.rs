@@ -115,7 +115,7 @@ fn a_mistake_in_the_operators_model_settings_is_refused() {
     for (yaml, said) in [
         ("models: {compatible/scripted: {windw: 9000}}", "windw"),
         ("models: {compatible/scripted: {window: 2047}}", "needs 2048"),
-        ("models: {compatible/scripted: {concurrency: 0}}", "concurrency"),
+        ("models: {compatible/scripted: {concurrency: 0}}", "nonzero"),
         ("models: {compatible/scripted: {api_key_env: NOT_SET}}", "Set NOT_SET"),
         ("models: {scripted: {window: 9000}}", "PROVIDER/NAME"),
         ("prices: {compatible/scripted: {input: -1, output: 1}}", "zero or more"),

@@ -130,7 +130,7 @@ fn a_reply_with_no_content_is_a_failure_and_not_a_clean_review() {
 #[test]
 fn each_providers_word_for_overflow_is_answered_by_splitting() {
     let project = Project::with_change();
-    project.write("docs/other.txt", "second file\n");
+    project.write("docs/one.txt", "a long file\n".repeat(200)).write("docs/two.txt", "another one\n".repeat(200));
     for (name, overflow) in [
         ("anthropic", saying(400, "prompt is too long: 210000 tokens > 200000 maximum")),
         ("anthropic", error(413, json!({"type": "request_too_large"}))),

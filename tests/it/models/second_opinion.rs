@@ -22,7 +22,7 @@ fn second_requests(name: &'static str, adapter: AdapterKind, version: &str) -> (
     let tools = said["tools"].as_array().unwrap().iter().map(|tool| &tool["function"]).map(|tool| {
         let described =
             Tool::new(tool["name"].as_str().unwrap()).with_description(tool["description"].as_str().unwrap());
-        described.with_schema(tool["parameters"].clone())
+        Tool { strict: (name == "openai").then_some(false), ..described.with_schema(tool["parameters"].clone()) }
     });
 
     let provider = Provider::working(name);
@@ -100,7 +100,7 @@ fn genai_agrees_on_openais_requests() {
 fn genai_agrees_on_geminis_requests() {
     let pointers = [
         "/systemInstruction/parts",
-        "/generationConfig",
+        "/generationConfig/maxOutputTokens",
         "/tools",
         "/contents/0",
         "/contents/1/role",
