@@ -10,9 +10,9 @@ use serde_json::json;
 
 use crate::github::{Client, Credentials, Hosts};
 use crate::model::{Choice, Conversation, LISTED_ON, Message, Model, Models, SUBMIT, Stop, ToolSpec};
-use crate::operator::{self, Operator};
+use crate::operator::Operator;
 use crate::report::Exit;
-use crate::{git, mcp, render, text};
+use crate::{git, mcp, render, server, text};
 
 const OLDEST_GIT: (u32, u32) = (2, 32);
 const LABEL_WIDTH: usize = 7;
@@ -33,13 +33,16 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
             chart.line(Mark::Ok, "config", format!("{}{state}", operator.config_file.display()))?;
             models(&mut chart, &operator, args.model).await?;
             mcp_servers(&mut chart, &operator).await?;
+            if let Some(login) = server::check_app(&operator).await.transpose() {
+                chart.result("app", login.map(|login| format!("GitHub knows the key as {login}'s")))?;
+            }
         }
         Err(error) => {
             chart.line(Mark::Failed, "config", error)?;
             chart.line(Mark::Note, "model", "not tried, since the config decides it")?;
         }
     }
-    github(&mut chart).await?;
+    github_token(&mut chart).await?;
 
     if chart.failures == 0 {
         super::print("\nReady to review.\n")?;
@@ -136,21 +139,18 @@ async fn mcp_servers(chart: &mut Chart, operator: &Operator) -> io::Result<()> {
     Ok(())
 }
 
-async fn github(chart: &mut Chart) -> io::Result<()> {
-    let hosts = match Hosts::from_env() {
-        Ok(hosts) => hosts,
-        Err(error) => return chart.line(Mark::Failed, "github", error),
-    };
-    match operator::var("GITHUB_TOKEN").or_else(|| operator::var("GH_TOKEN")) {
-        Some(token) => {
-            let login = async { Client::new(&hosts, Credentials::Token(token.into()))?.viewer().await }.await;
-            let login = login.context("check GITHUB_TOKEN, and GITHUB_API_URL for an Enterprise Server");
-            chart.result("github", login.map(|login| format!("{} knows the token as {login}'s", hosts.web_url())))
-        }
-        None => {
-            chart.line(Mark::Note, "github", "no token. A local review needs none; for pull requests, set GITHUB_TOKEN")
-        }
+async fn github_token(chart: &mut Chart) -> io::Result<()> {
+    let credentials = Credentials::from_env();
+    if matches!(credentials, Credentials::Anonymous) {
+        return chart.line(Mark::Note, "github", "no token. To review a pull request from here, set GITHUB_TOKEN");
     }
+    let owner = async {
+        let hosts = Hosts::from_env()?;
+        let login = Client::new(&hosts, credentials)?.viewer().await;
+        let login = login.context("check GITHUB_TOKEN, and GITHUB_API_URL for an Enterprise Server")?;
+        Ok(format!("{} knows the token as {login}'s", hosts.web_url()))
+    };
+    chart.result("github", owner.await)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

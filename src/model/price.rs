@@ -69,6 +69,7 @@ const LIST: &[(&str, [f64; 4])] = &[
     ("openai/gpt-5.5", [5.0, 30.0, 0.5, 5.0]),
     ("openai/gpt-5.4-mini", [0.75, 4.5, 0.075, 0.75]),
     ("gemini/gemini-4-argon", [2.0, 10.0, 0.1, 2.0]),
+    // An introductory price, until the end of 2026.
     ("gemini/gemini-3.8-flash", [0.75, 3.75, 0.075, 0.75]),
     ("gemini/gemini-3.5-flash-lite", [0.3, 2.5, 0.03, 0.3]),
 ];

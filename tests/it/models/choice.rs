@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::dialects::{KEY, Provider, shown, submission};
 use super::{configured, review};
-use crate::support::{FakeModel, HttpServer, Project, Response, unused_port};
+use crate::support::{FakeModel, Gate, HttpServer, Project, Request, Response, unused_port};
 
 /// An Ollama whose models have no tools and a window of 8,192 tokens. Each is a name and a size.
 fn ollama(models: &'static [(&str, &str)]) -> HttpServer {
@@ -38,6 +38,16 @@ fn with_nothing_configured_and_no_terminal_it_says_what_to_set_and_downloads_not
     let output = review(&rolecall.env("OLLAMA_HOST", format!("127.0.0.1:{}", unused_port())));
     output.exits(2).says("ANTHROPIC_API_KEY").says("Ollama").says("ROLECALL_MODEL");
     assert!(hub.requests().is_empty());
+}
+
+#[test]
+fn something_that_listens_in_ollamas_place_and_never_answers_is_passed_over() {
+    let (project, gate) = (Project::with_change(), Gate::new());
+    let late = json!({"models": [{"name": "late"}]});
+    let silent = HttpServer::start(gate.before(move |_: &Request| Response::json(200, late.clone())));
+    review(&project.command().env("OLLAMA_HOST", &silent.url)).exits(2).says("no model is configured");
+    assert_eq!(silent.requests().len(), 1);
+    gate.open();
 }
 
 #[test]

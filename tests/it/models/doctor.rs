@@ -35,6 +35,7 @@ fn a_good_token_is_shown_by_whose_it_is() {
 fn an_app_whose_key_cannot_sign_fails() {
     let (project, model) = (Project::new(), FakeModel::clean());
     let rolecall = project.rolecall(&model).env("ROLECALL_APP_ID", "1").env("ROLECALL_PRIVATE_KEY", "half a key");
+    let rolecall = rolecall.env("ROLECALL_WEBHOOK_SECRET", "a secret");
     rolecall.run(["doctor"]).exits(2).says("FAIL  app").says("PEM").never_says("half a key");
 }
 

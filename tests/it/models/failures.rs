@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::dialects::{KEY, Provider, next_reply};
 use super::{assert_has, configured, reason, review};
-use crate::support::{Answer, FakeModel, Gate, HttpServer, Project, Response, unused_port};
+use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Project, Response, unused_port};
 
 fn error(status: u16, error: Value) -> Response {
     Response::json(status, json!({"error": error}))
@@ -190,11 +190,7 @@ fn a_redirect_takes_neither_the_key_nor_the_code_elsewhere() {
 #[test]
 fn a_server_that_hangs_is_given_up_on_at_the_deadline() {
     let gate = Gate::new();
-    let held = gate.clone();
-    let model = FakeModel::start(move |call| {
-        held.hold();
-        call.submit()
-    });
+    let model = FakeModel::start(gate.before(Call::submit));
     let project = configured("models: {compatible/scripted: {timeout_seconds: 1}}");
     assert_has(&reason(review(&project.rolecall(&model))), &["within 1 s", "timeout_seconds"]);
     assert_eq!(model.calls().len(), 1);

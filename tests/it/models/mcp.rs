@@ -3,13 +3,16 @@
 use serde_json::{Value, json};
 
 use super::{assert_has, configured};
+use crate::github::{Access, FakeGitHub};
 use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Output, Project, Response, unused_port};
 
 pub const TOKEN: &str = "tracker-token-0123456789";
+const TRIAGE: (&str, &str) =
+    (".agents/triage.md", "---\nmcp: [tracker]\ntools: []\noutput: findings\n---\nLook it up.\n");
 
 /// Has a persona that asks for the server `tracker` make `calls`, one a turn. Gives the model's last request too.
 pub fn use_tracker(project: &Project, calls: &[(&str, Value)]) -> (Output, Call) {
-    project.write(".agents/triage.md", "---\nmcp: [tracker]\ntools: []\noutput: findings\n---\nLook it up.\n");
+    project.write(TRIAGE.0, TRIAGE.1);
     let model = FakeModel::turns(calls.iter().map(|(name, arguments)| Answer::tool(name, arguments.clone())));
     let rolecall = project.rolecall(&model).env("TRACKER_TOKEN", TOKEN).env("GITHUB_TOKEN", "ghp_ours");
     (rolecall.review(["--role", "triage"]).exits(0).never_says(TOKEN), model.calls().pop().unwrap())
@@ -108,6 +111,26 @@ fn a_server_is_not_reached_unless_it_is_both_granted_and_asked_for() {
 }
 
 #[test]
+fn a_pull_request_gets_a_server_by_its_repositorys_grant_and_from_a_fork_only_if_the_operator_says() {
+    let (server, github) = (answering(|_| text("Found.")), FakeGitHub::start());
+    let pull = github.repository("acme/widgets", &[TRIAGE]).open(&[("notes.txt", "New.\n")]);
+    for (grant, head, is_offered) in [
+        ("repositories: [Acme/Widgets]", "acme/widgets", true),
+        ("repositories: ['acme/*']", "acme/widgets", true),
+        ("repositories: ['acme/widget', 'acm/*'], local: true", "acme/widgets", false),
+        ("repositories: ['*']", "outsider/widgets", false),
+        ("repositories: [acme/widgets], forks: true", "outsider/widgets", true),
+        ("repositories: ['outsider/*'], forks: true", "outsider/widgets", false),
+    ] {
+        pull.edit(|pull| pull.head_repository = Some(head.into()));
+        let (project, model) = (granting(&server, grant), FakeModel::clean());
+        let rolecall = github.serving(project.rolecall(&model)).env("GITHUB_TOKEN", github.token(Access::workflow()));
+        rolecall.env("TRACKER_TOKEN", TOKEN).review([&*pull.url(), "--role", "triage"]).exits(0);
+        assert_eq!(model.calls()[0].tools().contains(&find().0), is_offered, "{grant} for {head}");
+    }
+}
+
+#[test]
 fn a_repository_cannot_define_a_server() {
     let (project, model) = (Project::with_change(), FakeModel::clean());
     project.write(".agents/rolecall.yml", "mcp: {tracker: {command: git, tools: [find], local: true}}");
@@ -136,11 +159,7 @@ fn a_result_reaches_the_model_as_text_of_a_bounded_size_without_the_token() {
 #[test]
 fn a_call_that_hangs_ends_at_the_deadline_and_the_review_goes_on() {
     let gate = Gate::new();
-    let held = gate.clone();
-    let server = answering(move |_| {
-        held.hold();
-        text("Late.")
-    });
+    let server = answering(gate.before(|_: &Value| text("Late.")));
     let (output, _) = use_tracker(&granting(&server, "local: true, timeout_seconds: 2"), &[find()]);
     assert_has(&refusals(&output), &["did not answer within 2 s"]);
     gate.open();

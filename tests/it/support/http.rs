@@ -158,6 +158,15 @@ impl Gate {
         drop(opened.wait_timeout_while(state, super::PATIENCE, |state| !state.open));
     }
 
+    /// `handler`, with each of its replies held first.
+    pub fn before<T, R, H: Fn(&T) -> R>(&self, handler: H) -> impl Fn(&T) -> R + use<T, R, H> {
+        let gate = self.clone();
+        move |input| {
+            gate.hold();
+            handler(input)
+        }
+    }
+
     /// For the test: blocks until `count` replies have come to the gate.
     #[track_caller]
     pub fn wait_for(&self, count: usize) {
