@@ -57,8 +57,8 @@ impl<'a> Status<'a> {
             state => state,
         });
         format!(
-            r#"<td><a href="{web}/{name}/pull/{number}">{name}#{number}</a></td><td>{kind}</td>
-            <td><span class="badge {state}">{state}</span></td><td>{age} ago</td>"#,
+            r#"<td><a href="{web}/{name}/pull/{number}">{name}#{number}</a></td>
+            <td><span class="badge {state}">{state}</span></td><td>{kind}</td><td>{age} ago</td>"#,
             web = Text(self.service.app.hosts().web_url()),
             kind = Text(&job.kind),
             age = rounded(job.age),
@@ -91,7 +91,7 @@ impl Display for Status<'_> {
         let queue = Table {
             title: "Queue",
             empty: "Nothing is waiting.",
-            columns: &["Pull request", "Cause", "State", "Received", "#Tries", "Last problem"],
+            columns: &["Pull request", "State", "Cause", "Received", "#Tries", "Last problem"],
         };
         queue.write(out, self.unfinished.iter().map(|job| self.unfinished_row(job)))?;
         let runs = Table {
@@ -99,8 +99,8 @@ impl Display for Status<'_> {
             empty: "None yet. Install the App on a repository, and open a pull request there.",
             columns: &[
                 "Pull request",
-                "Cause",
                 "Outcome",
+                "Cause",
                 "Received",
                 "#Findings",
                 "#Refusals",

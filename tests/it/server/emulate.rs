@@ -44,7 +44,7 @@ impl Emulator {
     /// As the repository's owner.
     fn call(&self, method: &str, tail: &str, body: Value) -> Value {
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let response = send(self.port, &format!("{method} {REPOSITORY}{tail}"), "Bearer owner", body.as_bytes());
+        let response = send(self.port, method, &format!("{REPOSITORY}{tail}"), "Bearer owner", body.into());
         assert!(response.status < 300, "{method} {tail}: {}", String::from_utf8_lossy(&response.body));
         serde_json::from_slice(&response.body).unwrap()
     }
@@ -61,10 +61,15 @@ impl Drop for Emulator {
     }
 }
 
-fn send(port: u16, line: &str, authorization: &str, body: &[u8]) -> Response {
-    let headers = [("authorization", authorization.to_owned()), ("content-type", "application/json".to_owned())];
-    let response = wire::exchange(port, line, &headers, body).unwrap();
-    Response::new(response.status, response.body)
+fn send(port: u16, method: &str, path: &str, authorization: &str, body: Vec<u8>) -> Response {
+    let exchange = async {
+        let client = reqwest::Client::builder().no_proxy().build()?;
+        let request = client.request(method.parse().unwrap(), format!("http://127.0.0.1:{port}{path}")).body(body);
+        let response =
+            request.header("authorization", authorization).header("content-type", "application/json").send().await?;
+        reqwest::Result::Ok(Response::new(response.status().as_u16(), response.bytes().await?))
+    };
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(exchange).unwrap()
 }
 
 #[test]
@@ -75,8 +80,9 @@ fn auth_comments_checks_and_the_reports_branch_work_on_another_github() {
     scene.github.hook(move |hub, request| {
         let route = request.path.strip_prefix("/api/v3").unwrap_or_default();
         if ["/app", "/installation", "/issues/", "/check-runs", "/git/"].iter().any(|part| route.contains(part)) {
-            let line = format!("{} {route}?{}", request.method, request.query);
-            return Some(send(port, &line, request.header("authorization").unwrap(), &request.body));
+            let (path, authorization) =
+                (format!("{route}?{}", request.query), request.header("authorization").unwrap());
+            return Some(send(port, &request.method, &path, authorization, request.body.clone()));
         }
         let mut request = request.clone();
         request.headers.insert("authorization", format!("Bearer {ours}").parse().unwrap());

@@ -22,7 +22,7 @@ fn the_status_page_and_the_metrics_show_outcome_refusals_and_spend(database: Dat
     let tokens = ["input", "output"].map(|way| server.metric(&format!("model_tokens_total{{direction=\"{way}\"}}")));
     let tokens = tokens.iter().sum::<f64>() as u64;
     let text = regex::Regex::new(r"(<[^>]*>|\s)+").unwrap().replace_all(&server.status_page(), " ").replace(',', "");
-    assert!(text.contains("acme/widgets#1 push findings"), "{text}");
+    assert!(text.contains("acme/widgets#1 findings push"), "{text}");
     assert!(text.contains(&format!("ago 1 1 {tokens} – report")), "{text}");
     assert!(text.contains(&format!("Tokens today {tokens}")) && text.contains(&format!("acme/widgets {tokens}")));
     let series = [r#"outcomes_total{outcome="findings"}"#, "refusals_total", "replicas", "model_calls_total"];
