@@ -58,8 +58,8 @@ impl Secrets {
     }
 }
 
-/// Tries the 2025 handshake first, and the 2026 one on a new connection. rmcp can probe in the other order, but its probe
-/// makes servers on older SDKs exit, and others sit silent.
+/// Tries the 2025 handshake first, and the 2026 one on a new connection. rmcp can probe in the other order, but then
+/// waits ten seconds for a server that ignores the probe.
 pub async fn connect(server: &Server, secrets: &Secrets) -> Result<Client, Failure> {
     let refusal = match attempt(server, secrets, ClientLifecycleMode::Initialize).await {
         Ok(client) => return Ok(client),

@@ -72,7 +72,7 @@ fn only_the_operators_list_is_offered_or_called_whatever_the_server_claims() {
     assert_has(&last.results()[0], &[r#""issues.find" {"id":7}"#]);
     assert_has(&refusals(&output), &["tracker__close"]);
     let requests = server.requests();
-    assert_eq!(requests[0].json()["method"], "initialize", "servers on older SDKs exit at anything else");
+    assert_eq!(requests[0].json()["method"], "initialize", "a server may ignore anything else");
     assert_eq!(requests.iter().filter(|request| request.json()["method"] == "tools/call").count(), 1);
     assert!(requests.iter().all(|request| request.header("authorization") == Some(&format!("Bearer {TOKEN}"))));
 }
