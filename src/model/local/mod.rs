@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use error::LocalError;
 use futures::future::BoxFuture;
 
-use super::{Conversation, Model, ModelError, ModelInfo, Reply};
+use super::{Conversation, Model, ModelError, ModelInfo, Price, Reply};
 use crate::config::models::ModelSettings;
 use crate::limits::local::{MAX_WINDOW, REPLY_TOKENS, USUAL_WINDOW};
 use worker::Worker;
@@ -64,7 +64,7 @@ pub async fn open(options: Options) -> Result<Opened, LocalError> {
         name: format!("local/{}", chosen.name),
         window: asked.unwrap_or(USUAL_WINDOW).min(MAX_WINDOW) as u64,
         reply_tokens: options.settings.reply_tokens.map_or(REPLY_TOKENS, u64::from),
-        price: None,
+        price: Some(Price::FREE),
         concurrency: 1,
         advisory: !options.settings.trusted,
         speed: None,

@@ -10,7 +10,7 @@ use crate::model::{Conversation, ModelError, Reply, Speed, Stop, Tokens, constra
 /// With less room than this left in the window, a reply could not name a file, quote a line and say something.
 const MIN_REPLY_TOKENS: usize = 256;
 
-/// Enough for a product to run at the speed of a long prompt, and under a second for a large model.
+/// Enough for a product to run at the speed of a long prompt, and few enough not to be waited for.
 const TIMED_TOKENS: usize = 32;
 const TIMED_STEPS: usize = 3;
 
