@@ -109,6 +109,9 @@ impl Changes {
         if !runs(old) && runs(new) {
             change.notes.push("it will run unasked on every change".into());
         }
+        if new.is_none() {
+            change.notes.push("it is no longer a persona".into());
+        }
         let Some(after) = after else { return };
         let widens = widening::of_persona(before.map(AsRef::as_ref), after);
         if let Some(before) = before {

@@ -89,7 +89,7 @@ impl Catalog {
             let reason = format!("{} has the same name and comes first", holder.document.path);
             return self.skip(&source, reason);
         }
-        let entry = match place.files.document(&place.path).await {
+        let entry = match self.allowance.read(&place.files, &place.path).await {
             Ok(document) => self.read(&candidate, document?)?,
             Err(error)
                 if place.kind == Kind::Mixed
@@ -111,6 +111,9 @@ impl Catalog {
         let is_asked_for = self.settings.roles.iter().flatten().any(|role| slug(role) == *id);
         if let Some(reason) = strays::by_content(candidate, &frontmatter, is_asked_for) {
             return self.skip(&document.path, reason);
+        }
+        if let Err(error) = self.allowance.admit(&frontmatter) {
+            return Some(self.broken(id, document.notice(error), runs_unasked(candidate, None)));
         }
         let origin = Origin { id, source: &document.path, scope: &place.scope, foreign: place.kind == Kind::Foreign };
         let mut definition = Definition::read(&frontmatter, &origin);
@@ -205,7 +208,7 @@ impl Catalog {
 
 /// Each folder to search, as its scope, its path within the scope and its kind.
 fn folders(files: &Files) -> Vec<(String, &'static str, Kind)> {
-    let places = if files.is_home() { &places::HOME[..] } else { &places::PROJECT };
+    let places = if files.is_home() { places::HOME } else { &places::PROJECT };
     // The filter is far quicker than what follows it, and a repository may have 100,000 files.
     let hidden = files.paths().filter(|path| path.contains("/."));
     let nested = hidden.filter_map(|path| places::check_scope(path).or_else(|| path.strip_suffix("/.agents")));

@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 
 use crate::diff::Mode;
 use crate::git::Snapshot;
-use crate::limits::persona::{FILE_BYTES, FOLDER_ENTRIES, LINK_HOPS};
+use crate::limits::persona::{CATALOG_BYTES, FILE_BYTES, FOLDER_ENTRIES, LINK_HOPS};
 use crate::yaml::{Diagnostic, Document};
 
 pub(super) enum Files {
@@ -28,6 +28,8 @@ pub(super) enum Unreadable {
     TooLarge(usize),
     #[error("it holds more than {FOLDER_ENTRIES} files and folders")]
     TooMany,
+    #[error("the personas and skills before it are already over {CATALOG_BYTES} bytes")]
+    TooMuch,
     #[error("it leads out of the repository's files")]
     Outside,
     #[error("it is a symbolic link to nothing")]

@@ -1,5 +1,6 @@
 //! The personas, skills, rules and settings that a review may use, from the project, the user and the binary.
 
+mod allowance;
 mod built_in;
 mod changes;
 mod discover;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use changes::contract_changes;
 pub use skills::Skill;
 
+use self::allowance::Allowance;
 use self::files::Files;
 use self::roster::{Entry, Roster, State};
 use self::rules::Rules;
@@ -54,6 +56,7 @@ pub struct Catalog {
     /// About every other file.
     notices: Vec<Notice>,
     skipped: Vec<Skipped>,
+    allowance: Allowance,
 }
 
 /// A persona whose file cannot be used.
@@ -137,6 +140,7 @@ impl Catalog {
             config_errors,
             notices: Vec::new(),
             skipped: Vec::new(),
+            allowance: Allowance::default(),
         };
         for files in std::iter::once(&project).chain(&surroundings.home) {
             catalog.add_personas(files).await;

@@ -76,8 +76,12 @@ impl Catalog {
             }
         }
         let mut found: Vec<(&str, &str)> = files.paths().filter_map(|path| Some((scope_of(path)?, path))).collect();
+        // Git does not list a file that it ignores, as it often does CLAUDE.md.
+        let unlisted =
+            NAMES.map(|name| ("", name)).into_iter().filter(|file| !found.contains(file)).collect::<Vec<_>>();
+        found.extend(unlisted);
         found.retain(|(_, path)| !self.roster.entries().any(|entry| entry.document.path == *path));
-        found.sort_by_key(|(scope, _)| scope.len());
+        found.sort_by_key(|(scope, path)| (scope.len(), *path));
         wanted.extend(found.into_iter().map(|(scope, path)| (path.to_owned(), Some(scope.to_owned()))));
 
         if let Some((path, _)) = wanted.get(RULE_FILES) {
@@ -110,7 +114,7 @@ impl Catalog {
         let scope = match (frontmatter.get(Key::Paths).filter(|field| !field.node.is_null()), folder) {
             _ if excluded.iter().any(|agent| agent.text == "code-review") => return,
             (_, Some(folder)) if !folder.is_empty() => Ok(vec![format!("/{}", globset::escape(folder))]),
-            (Some(field), _) => field.node.globs(),
+            (Some(field), _) => self.allowance.admit(&frontmatter).and_then(|()| field.node.globs()),
             (None, _) if frontmatter.mentions().any(|(key, value)| key == Key::Paths && !value.is_empty()) => {
                 Err(frontmatter
                     .diagnostics

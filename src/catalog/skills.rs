@@ -114,7 +114,7 @@ impl Catalog {
             let reason = format!("{} has the same name and comes first", first.source);
             return self.skipped.push(Skipped { source: files.name(&path), reason });
         }
-        let document = match files.document(&path).await {
+        let document = match self.allowance.read(files, &path).await {
             Ok(Some(document)) => document,
             Ok(None) => return,
             Err(error) => return self.refuse_skill(Notice::about(files.name(&path), error.into())),

@@ -37,16 +37,8 @@ pub const PROJECT: [(&str, Kind); 15] = [
     (".continue/checks", Kind::Foreign),
 ];
 
-/// The same for the user's home folder, which comes after the project.
-pub const HOME: [(&str, Kind); 7] = [
-    (AGENTS, Kind::Mixed),
-    (".agents/agents", Kind::Own),
-    (".agents/personas", Kind::Own),
-    (".agents/roles", Kind::Own),
-    (CHECKS, Kind::Checks),
-    (".bob/agents", Kind::Own),
-    (".cast/personas", Kind::Foreign),
-];
+/// The user's home folder, which comes after the project, has those up to `.cast/personas`.
+pub const HOME: &[(&str, Kind)] = PROJECT.split_at(7).0;
 
 /// Whether `path` is `folder` or lies in it. The empty folder is the root.
 pub fn is_within(path: &str, folder: &str) -> bool {

@@ -7,6 +7,10 @@ pub const FILE_BYTES: usize = 128 * KIB;
 /// Persona files in one project. The large public collections hold a few hundred.
 pub const PERSONAS: usize = 1_000;
 pub const SKILLS: usize = 500;
+/// All personas and skills together: a thousand of the usual size, twice over.
+pub const CATALOG_BYTES: usize = 16 * MIB;
+/// Globs and names in all personas and rules together. Each is compiled.
+pub const CATALOG_PATTERNS: usize = 2_000;
 /// Files of standing instructions that are read.
 pub const RULE_FILES: usize = 200;
 /// Standing instructions in one prompt, which is what Codex allows AGENTS.md.
@@ -27,6 +31,8 @@ pub const LIST_ITEMS: usize = 256;
 pub const LIST_ITEM_BYTES: usize = 256;
 /// More would not be readable in a comment.
 pub const TABLE_COLUMNS: usize = 12;
+/// References in one output schema. Each can double the work of checking a value.
+pub const SCHEMA_REFERENCES: usize = 32;
 /// `language` goes into the system prompt, so it is a name and not a paragraph.
 pub const LANGUAGE_BYTES: usize = 40;
 

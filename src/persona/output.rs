@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::contract::OutputKind;
-use crate::limits::persona::TABLE_COLUMNS;
+use crate::limits::persona::{SCHEMA_REFERENCES, TABLE_COLUMNS};
 use crate::yaml::{Diagnostic, Node, Value};
 
 const FORMS: &str = "findings, checklist, summary, answer, {table: [Column, ...]} or {schema: {...}}";
@@ -44,7 +44,11 @@ fn schema(node: &Node) -> Result<OutputKind, Diagnostic> {
     if node.fields()?.is_empty() {
         return Err(node.expected("a JSON Schema with at least a `type`"));
     }
-    if let Some(reference) = outside_reference(node) {
+    let references = references(node);
+    if references.len() > SCHEMA_REFERENCES {
+        return Err(Diagnostic::error(format!("a schema has at most {SCHEMA_REFERENCES} references")).at(&node.span));
+    }
+    if let Some((reference, _)) = references.iter().find(|(_, target)| !target.starts_with('#')) {
         let error = Diagnostic::error("a schema's `$ref` cannot point outside the schema").at(&reference.span);
         return Err(error.help("put the definition under `$defs`, and refer to it as \"#/$defs/NAME\""));
     }
@@ -55,13 +59,16 @@ fn schema(node: &Node) -> Result<OutputKind, Diagnostic> {
     }
 }
 
-fn outside_reference(node: &Node) -> Option<&Node> {
+/// Each `$ref` in `node`, with its target.
+fn references(node: &Node) -> Vec<(&Node, &str)> {
     match &node.value {
-        Value::List(items) => items.iter().find_map(outside_reference),
-        Value::Map(fields) => fields.iter().find_map(|field| match (field.key.as_str(), &field.node.value) {
-            ("$ref" | "$dynamicRef", Value::Text(target)) if !target.starts_with('#') => Some(&field.node),
-            _ => outside_reference(&field.node),
-        }),
-        _ => None,
+        Value::List(items) => items.iter().flat_map(references).collect(),
+        Value::Map(fields) => (fields.iter())
+            .flat_map(|field| match (field.key.as_str(), &field.node.value) {
+                ("$ref" | "$dynamicRef", Value::Text(target)) => vec![(&field.node, target.as_str())],
+                _ => references(&field.node),
+            })
+            .collect(),
+        _ => Vec::new(),
     }
 }

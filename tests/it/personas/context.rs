@@ -70,6 +70,8 @@ fn each_rule_is_shown_for_the_paths_that_it_covers() {
         (".github/instructions/rust.instructions.md", "---\napplyTo: '**/*.{rs,toml}, x'\n---\nSHOWN-5"),
         ("docs/style.md", "SHOWN-6"),
         ("api/.cursor/BUGBOT.md", "SHOWN-7"),
+        (".claude/CLAUDE.md", "SHOWN-8"),
+        (".gitignore", ".claude/"),
         (".agents/rolecall.yml", "rules: [docs/style.md]"),
         ("web/AGENTS.md", "HIDDEN"),
         ("api/review.md", "HIDDEN"),
@@ -81,7 +83,7 @@ fn each_rule_is_shown_for_the_paths_that_it_covers() {
         project.write(path, text);
     }
     let prompt = prompt_for(&project, "api/main.rs");
-    assert!((1..=7).all(|rule| prompt.matches(&format!("SHOWN-{rule}")).count() == 1), "{prompt}");
+    assert!((1..=8).all(|rule| prompt.matches(&format!("SHOWN-{rule}")).count() == 1), "{prompt}");
     assert!(!prompt.contains("HIDDEN"));
 }
 

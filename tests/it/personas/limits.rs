@@ -30,7 +30,13 @@ fn lists_tables_and_globs_are_bounded() {
     let many = format!("paths: [{}]", "a,".repeat(257));
     let braces = format!("paths: '{}{}'", "{a,".repeat(5_000), "}".repeat(5_000));
     let columns = format!("output: {{table: [{}]}}", (0..13).map(|column| format!("c{column},")).collect::<String>());
-    refuses(&[(&many, "at most 256 entries"), (&braces, "of 256 bytes"), (&columns, "1 to 12 columns")]);
+    let references = format!("output: {{schema: {{allOf: [{}]}}}}", "{$ref: '#'},".repeat(33));
+    refuses(&[
+        (&references, "at most 32 references"),
+        (&many, "at most 256 entries"),
+        (&braces, "of 256 bytes"),
+        (&columns, "1 to 12 columns"),
+    ]);
 }
 
 #[test]
@@ -66,6 +72,21 @@ fn too_many_personas_skills_or_rules_are_refused_by_name() {
     }
     let output = project.command().run(["check"]).exits(2);
     output.says("more than 1000 persona files").says("more than 500 skills").says("only 200 files of rules");
+}
+
+#[test]
+fn files_within_their_own_limits_cannot_add_up_without_end() {
+    let project = Project::new();
+    for index in 10..19 {
+        project.write(format!(".agents/g{index}.md"), persona(&format!("skills: [{}]", "a,".repeat(250))));
+    }
+    for index in 100..240 {
+        project.write(format!(".claude/agents/b{index}.md"), "x".repeat(LARGE - 1));
+    }
+    let listing = Listing::of(&project);
+    assert!(listing.has("g17") && listing.has("b200") && listing.has("qa"));
+    listing.skips(".agents/g18.md", "over 2000 globs and names");
+    listing.skips(".claude/agents/b239.md", "already over 16777216 bytes");
 }
 
 #[cfg(unix)]
