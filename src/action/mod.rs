@@ -27,8 +27,8 @@ const NO_SECRETS: &str = "GitHub gives no secrets to a run for a fork or for Dep
 pub async fn run() -> anyhow::Result<Exit> {
     let cancel = CancellationToken::new();
     tokio::spawn(cancel_when_stopped(cancel.clone()));
-    match handle_event(cancel.clone()).await {
-        Ok(handled) if cancel.is_cancelled() && handled.review.is_none() => {
+    match handle_event(cancel).await {
+        Ok(handled) if handled.cut_short => {
             results::failure(&handled.note)?;
             Ok(Exit::Failed)
         }

@@ -12,6 +12,7 @@ use crate::model::Models;
 use crate::operator::Operator;
 use crate::pull::{self, Handled, Host, ModelSource, Order, PullError, Read};
 use crate::render::log_line;
+use crate::report::Exit;
 use crate::review::Control;
 
 pub struct Target {
@@ -62,8 +63,12 @@ impl Target {
             bail!("--post needs a token that may write to pull requests; set GITHUB_TOKEN");
         }
         let host = self.host(credentials, operator, models).await?;
-        let handled = pull::post(&self.repo, self.number, order, &host, control).await;
-        let handled = handled.map_err(|error| self.explain(&error))?;
+        let mut handled = match pull::post(&self.repo, self.number, order, &host, control).await {
+            Err(error) if error.exit() == Exit::Usage => return Err(self.explain(&error)),
+            result => result.unwrap_or_else(|error| Handled::noting(error.to_string())),
+        };
+        // In a workflow a newer run takes over from one whose head has moved. Here nothing does.
+        handled.cut_short = handled.review.is_none();
         let mut stderr = anstream::stderr();
         for warning in &handled.warnings {
             let _ = writeln!(stderr, "warning: {}", log_line(warning));
@@ -71,7 +76,7 @@ impl Target {
         let _ = match handled.review.as_ref().map(|review| &review.unpublished) {
             Some(Some(error)) => writeln!(stderr, "error: the review was not posted: {}", log_line(&error.to_string())),
             Some(None) => writeln!(stderr, "Posted to {}/pull/{}", self.hosts.repository_url(&self.repo), self.number),
-            None => writeln!(stderr, "Nothing was posted: {}", log_line(&handled.note)),
+            None => writeln!(stderr, "error: no review was posted: {}", log_line(&handled.note)),
         };
         Ok(handled)
     }

@@ -24,7 +24,7 @@ pub enum PullError {
     Review(#[from] ReviewError),
     #[error(transparent)]
     Store(#[from] StoreError),
-    /// Unwinds a visit, which then ends as a skip.
+    /// Unwinds a visit, which then cancels its check and posts nothing.
     #[error("the run was cancelled")]
     Cancelled,
     /// Only where there is a later attempt, which will do just what is missing.

@@ -31,6 +31,8 @@ pub struct Handled {
     /// What was done, or why nothing was.
     pub note: String,
     pub review: Option<Review>,
+    /// A review was due and was cut short, so its absence is no skip.
+    pub cut_short: bool,
     /// What could not be done, and loses no finding.
     pub warnings: Vec<String>,
 }
@@ -79,6 +81,7 @@ impl Handled {
 
     pub fn outcome(&self) -> Outcome {
         match &self.review {
+            None if self.cut_short => Outcome::Failed,
             None => Outcome::Skipped,
             Some(Review { unpublished: Some(_), .. }) => Outcome::Failed,
             Some(review) => review.report.outcome,
@@ -87,6 +90,7 @@ impl Handled {
 
     pub fn exit(&self) -> Exit {
         match &self.review {
+            None if self.cut_short => Exit::Failed,
             None => Exit::Success,
             Some(Review { unpublished: Some(_), .. }) => Exit::Failed,
             Some(review) => review.report.exit(review.setting.settings.fail_on),

@@ -253,6 +253,6 @@ fn handled(order: &Order, reviewed: Reviewed, setting: Setting, unpublished: Opt
     Handled {
         note,
         review: Some(Review { report, is_answer: order.is_question(), files, setting, unpublished }),
-        warnings: Vec::new(),
+        ..Handled::default()
     }
 }

@@ -104,7 +104,9 @@ impl<'a> Visit<'a> {
     pub async fn leave(mut self, result: Result<Handled, PullError>) -> Result<Handled, PullError> {
         match result {
             Ok(handled) => Ok(Handled { warnings: self.warnings, ..handled }),
-            Err(error @ PullError::Cancelled) => self.stop(&error.to_string()).await,
+            Err(error @ PullError::Cancelled) => {
+                Ok(Handled { cut_short: true, ..self.stop(&error.to_string()).await? })
+            }
             Err(error) => {
                 if !(error.is_transient() && self.host.will_retry()) {
                     // The first error is the one to report; if GitHub is what failed, this may well fail too.

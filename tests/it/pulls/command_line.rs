@@ -1,6 +1,6 @@
 //! `rolecall review PULL_REQUEST` and `rolecall init`.
 
-use super::scene::Scene;
+use super::scene::{Scene, slow_model};
 use crate::github::Access;
 use crate::support::{HttpServer, Project, Response};
 
@@ -63,4 +63,17 @@ fn init_writes_files_that_check_accepts_and_overwrites_nothing() {
     project.write(".github/workflows/rolecall.yml", "mine");
     project.command().run(["init"]).exits(0).never_says("Wrote");
     assert_eq!(project.read(".github/workflows/rolecall.yml"), "mine");
+}
+
+#[test]
+fn a_post_that_a_push_overtakes_is_no_success() {
+    let (model, gate) = slow_model();
+    let scene = Scene::with(&[], model);
+    let running = scene.machine().rolecall.spawn(["review", "acme/widgets#1", "--post"]);
+    gate.wait_for(1);
+    scene.pull.push(&[("src/more.rs", "more();\n")]);
+    gate.open();
+
+    running.wait().exits(4).says("changed while it was read");
+    assert!(scene.pull.comments().is_empty());
 }

@@ -1,5 +1,7 @@
 //! GitHub fails, limits, or is raced.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::scene::{GATED, LIB, Scene, model_finding, report_added, slow_model, source, subtracts};
@@ -251,4 +253,16 @@ fn a_dismissal_during_a_review_is_kept() {
     running.wait().exits(0);
     scene.comment_has("dismissed by `maintainer`");
     assert_eq!(scene.conclusion(), "success");
+}
+
+#[test]
+fn three_runs_at_once_on_a_slow_github_leave_one_comment_and_one_thread() {
+    let scene = Scene::new();
+    scene.github.set_latency(Duration::from_millis(30));
+    let runs = [(); 3].map(|()| scene.runner(&scene.pull.event("opened")).rolecall.spawn(["action"]));
+
+    for run in runs {
+        run.wait().exits(0);
+    }
+    assert_eq!((scene.pull.bot_comments().len(), scene.pull.threads().len()), (1, 1));
 }
