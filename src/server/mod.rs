@@ -70,7 +70,6 @@ pub async fn run() -> anyhow::Result<()> {
     let Identity { key, webhook_secret } = Identity::read(&operator)?;
     let database = environment::database(&operator)?;
     logs::start()?;
-    let mut signals = Signals::listen()?;
     git::version().await?;
 
     let config = Arc::new(operator.config.server.clone());
@@ -90,6 +89,7 @@ pub async fn run() -> anyhow::Result<()> {
         tracing::info!("{note}");
     }
 
+    let mut signals = Signals::listen()?;
     let (closing, listeners) = (CancellationToken::new(), TaskTracker::new());
     let receive_time = service.config.receive_seconds.duration();
     let doors = [

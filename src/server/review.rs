@@ -176,15 +176,24 @@ impl Attempt<'_> {
     }
 }
 
-/// What is neither `pull`'s nor GitHub's is the database, the disk or the clock, and those may all mend.
 fn is_transient(error: &anyhow::Error) -> bool {
-    let github = error.downcast_ref().map(GithubError::is_transient);
-    error.downcast_ref().map(PullError::is_transient).or(github).unwrap_or(true)
+    match github_cause(error) {
+        // The App's key is being replaced, or the operator can mend it. Until then not even a failure can be shown.
+        Some(error) => error.is_transient() || error.status() == Some(401),
+        // What is not `pull`'s is the database, the disk or the time limit, and those may all mend.
+        None => error.downcast_ref().is_none_or(PullError::is_transient),
+    }
 }
 
 fn asked_wait(error: &anyhow::Error) -> Option<Duration> {
-    let github = error.downcast_ref().and_then(GithubError::retry_after);
-    error.downcast_ref().and_then(PullError::retry_after).or(github)
+    error.downcast_ref().map_or_else(|| github_cause(error)?.retry_after(), PullError::retry_after)
+}
+
+fn github_cause(error: &anyhow::Error) -> Option<&GithubError> {
+    match error.downcast_ref() {
+        Some(PullError::Github(error)) => Some(error),
+        _ => error.downcast_ref(),
+    }
 }
 
 fn retry(service: &Service, lease: &Lease, reason: String, at_least: Option<Duration>) -> Ending {

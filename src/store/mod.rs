@@ -101,7 +101,9 @@ impl Store {
         let pool = |size| AnyPoolOptions::new().max_connections(size).acquire_timeout(CONNECT_TIMEOUT);
         match location {
             Location::Postgres(url) => {
-                let pool = pool(POSTGRES_CONNECTIONS).connect_lazy(url.expose_secret())?;
+                let pool =
+                    pool(POSTGRES_CONNECTIONS).after_connect(|connection, _| Box::pin(tune_postgres(connection)));
+                let pool = pool.connect_lazy(url.expose_secret())?;
                 // The pool waits a while for a database that is starting too, but does not say why it gave up.
                 let connection = match pool.acquire().await {
                     Err(sqlx::Error::PoolTimedOut) => connect(url.expose_secret()).await?,
@@ -144,6 +146,11 @@ async fn connect(url: &str) -> Result<AnyConnection, sqlx::Error> {
 async fn tune_sqlite(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
     let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;";
     connection.execute(pragmas).await.map(drop)
+}
+
+/// A replica that freezes, or is cut off, in a transaction would otherwise keep its locks from all the others.
+async fn tune_postgres(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
+    connection.execute("SET idle_in_transaction_session_timeout = '5s'").await.map(drop)
 }
 
 fn millis(duration: Duration) -> i64 {

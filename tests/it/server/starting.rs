@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use super::scene::{Delivery, Scene, Server, conclusion};
+use super::scene::{Scene, Server, conclusion};
 use crate::github::FakeApp;
 use crate::support::{Rolecall, wait_until};
 
@@ -44,11 +44,18 @@ fn a_key_is_read_from_one_line_or_from_a_file_saved_on_windows() {
 }
 
 #[test]
-fn credentials_that_github_refuses_are_logged_and_deliveries_are_still_stored() {
+fn credentials_that_github_refuses_are_logged_and_jobs_wait_for_them_to_be_mended() {
     let scene = Scene::new();
+    scene.configure(json!({"backoff_seconds": 1, "lease_seconds": 2}));
     let mut server = Server::start(&scene.command().env("ROLECALL_APP_ID", "8"));
     wait_until("it complains", || !server.logged("cannot sign in as the App").is_empty());
-    assert_eq!(Delivery::from(scene.open().event("opened")).send(server.port), Some(202));
+    let pull = scene.open();
+    server.deliver(pull.event("opened"));
+    wait_until("the job waits for another try", || !server.logged("ended").is_empty());
+    drop(server);
+
+    scene.serve().settle();
+    assert_eq!(conclusion(&pull).unwrap(), "success");
 }
 
 #[test]
