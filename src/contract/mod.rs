@@ -3,6 +3,8 @@
 mod budget;
 mod filter;
 mod output;
+#[cfg(test)]
+mod properties;
 mod task;
 mod tool;
 mod writes;

@@ -29,3 +29,23 @@ fn escape(bytes: &[u8], path: &mut String) {
         let _ = write!(path, "\\x{byte:02x}");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::display_path;
+
+    #[test]
+    fn no_two_paths_share_a_spelling_and_none_holds_a_control_character() {
+        let alphabet = *b"\\x0a\n\xff\xc2\x85";
+        let mut paths = vec![Vec::new()];
+        for length in 0..5 {
+            let longest: Vec<Vec<u8>> = paths.iter().filter(|path| path.len() == length).cloned().collect();
+            paths.extend(longest.iter().flat_map(|path| alphabet.map(|byte| [path.as_slice(), &[byte]].concat())));
+        }
+        let spellings: HashSet<String> = paths.iter().map(|path| display_path(path)).collect();
+        assert_eq!(spellings.len(), paths.len());
+        assert!(!spellings.iter().any(|path| path.contains(char::is_control)));
+    }
+}

@@ -1,0 +1,98 @@
+//! What a persona and a run may spend.
+
+use serde_json::json;
+
+use super::{config, is, list, persona, text};
+use crate::support::{Answer, Call, FakeModel, Gate, Project};
+
+fn dawdle(_: &Call) -> Answer {
+    Answer::tool("read_file", json!({"path": "src/lib.rs"}))
+}
+
+fn spender(budget: &str) -> Project {
+    let project = Project::with_change();
+    persona(&project, "spender", &format!("output: findings\nbudget: {budget}"));
+    project
+}
+
+#[test]
+fn a_model_that_loops_is_stopped_at_its_calls_and_is_not_clean() {
+    let model = FakeModel::start(dawdle);
+    let output = spender("{calls: 4}").rolecall(&model).review(["--role", "spender"]).exits(4);
+    let run = output.run_of("spender");
+    assert_eq!((text(&run["status"]), text(&run["reason"])), ("over_budget", "its budget of 4 calls ran out"));
+    assert_eq!((model.calls().len(), &output.json()["files"][0]["status"]), (4, &json!("unreviewed")));
+}
+
+#[test]
+fn a_loop_with_no_budget_of_its_own_does_not_starve_the_other_personas() {
+    let model =
+        FakeModel::start(|call| if call.wants("findings") { Answer::tool("bash", json!({})) } else { call.submit() });
+    let output = Project::with_change().rolecall(&model).review([]).exits(3);
+    let run = output.run_of("code-reviewer");
+    assert_eq!((text(&run["status"]), list(&run["refusals"]).len()), ("over_budget", 25));
+    assert_eq!(output.run_of("qa")["status"], "done");
+}
+
+#[test]
+fn a_persona_near_its_budget_is_told_to_submit_in_time() {
+    for budget in ["{calls: 3}", "{tokens: 5000}"] {
+        let model =
+            FakeModel::start(|call| if call.last().contains("Call submit now") { call.submit() } else { dawdle(call) });
+        let run = spender(budget).rolecall(&model).review(["--role", "spender"]).exits(0).run_of("spender");
+        assert!((2..25).contains(&run["usage"]["calls"].as_u64().unwrap()), "{budget}: {run}");
+    }
+}
+
+#[test]
+fn the_token_budget_holds_when_the_price_is_unknown() {
+    let model = FakeModel::start(dawdle);
+    let run =
+        spender("{tokens: 4000, usd: 5}").rolecall(&model).review(["--role", "spender"]).exits(4).run_of("spender");
+    let spent = run["usage"]["input_tokens"].as_u64().unwrap() + run["usage"]["output_tokens"].as_u64().unwrap();
+    assert!((1..=4000).contains(&spent) && run["usage"]["usd"].is_null(), "{run}");
+    assert!(model.calls().iter().all(|call| call.body["max_tokens"].as_u64().unwrap() < 4000));
+}
+
+#[test]
+fn dollars_are_reserved_before_they_are_spent() {
+    let (project, model) = (spender("{usd: 0.5}"), FakeModel::start(dawdle));
+    project.operator_config("prices:\n  compatible/scripted: {input: 100, output: 100}\n");
+    let run = project.rolecall(&model).review(["--role", "spender"]).exits(4).run_of("spender");
+    assert_eq!(run["reason"], "its budget of 0.5 USD ran out");
+    assert!((0.1..=0.5).contains(&run["usage"]["usd"].as_f64().unwrap()), "{run}");
+}
+
+#[test]
+fn a_persona_out_of_time_is_stopped_while_the_others_finish() {
+    let (project, gate) = (spender("{seconds: 1}"), Gate::new());
+    let held = gate.clone();
+    let model = FakeModel::start(move |call| {
+        if is(call, "spender") {
+            held.hold();
+        }
+        call.submit()
+    });
+    let output = project.rolecall(&model).review([]).exits(3);
+    gate.open();
+    assert_eq!(output.run_of("spender")["reason"], "its budget of 1 s ran out");
+    assert_eq!(output.run_of("code-reviewer")["status"], "done");
+}
+
+#[test]
+fn the_runs_budget_covers_all_personas_and_the_operators_caps_the_repositorys() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    config(&project, "budget: {calls: 50}");
+    project.operator_config("budget: {calls: 2}");
+    let report = project.rolecall(&model).review([]).exits(3).json();
+    let stopped: Vec<_> = list(&report["runs"]).iter().filter(|run| run["status"] == "over_budget").collect();
+    assert_eq!((model.calls().len(), stopped.len()), (2, 1));
+    assert_eq!(stopped[0]["reason"], "the run's budget of 2 calls ran out");
+}
+
+#[test]
+fn attempts_bound_the_repair_turns() {
+    let model = FakeModel::start(|_| Answer::tool("submit", json!({"findings": "none"})));
+    let run = spender("{attempts: 2}").rolecall(&model).review(["--role", "spender"]).exits(4).run_of("spender");
+    assert_eq!((text(&run["status"]), model.calls().len()), ("failed", 2));
+}
