@@ -37,11 +37,17 @@ struct Lead<'a> {
 
 type ByName<'a> = BTreeMap<&'a str, Vec<&'a Match>>;
 
-pub async fn offer(changes: &[Change<'_>], head: &Snapshot, excerpts: &mut Excerpts<'_>) -> Result<(), GitError> {
+pub async fn offer(
+    changes: &[Change<'_>],
+    head: &Snapshot,
+    may_quote: impl Fn(&str) -> bool,
+    excerpts: &mut Excerpts<'_>,
+) -> Result<(), GitError> {
     let used = best_names(changes.iter().map(|change| &change.used), |_| true);
     let mut traced = best_names(changes.iter().map(|change| &change.altered), |_| true);
     traced.extend(best_names(changes.iter().map(|change| &change.used), is_compound));
-    let found = search(head, &used, &traced).await;
+    let mut found = search(head, &used, &traced).await;
+    found.retain(|found| may_quote(&found.path));
 
     let unseen = |found: &&Match| !excerpts.is_in_diff(&found.path, index(found));
     let mut defined = ByName::new();

@@ -19,9 +19,11 @@ use crate::diff::FileDiff;
 use crate::git::{GitError, Snapshot};
 
 /// Code from the head that bears on `files` and that their hunks do not show, in at most `max_bytes`.
+/// Of other files, only those that `may_quote` allows are quoted.
 pub async fn gather(
     files: &[&FileDiff],
     head: &Snapshot,
+    may_quote: impl Fn(&str) -> bool,
     evidence: &[Evidence],
     max_bytes: usize,
 ) -> Result<String, GitError> {
@@ -35,7 +37,7 @@ pub async fn gather(
     for change in &changes {
         nearby::offer(change, &mut excerpts);
     }
-    distant::offer(&changes, head, &mut excerpts).await?;
+    distant::offer(&changes, head, may_quote, &mut excerpts).await?;
     let code = excerpts.write(max_bytes - reported.len());
     Ok(reported + &code)
 }

@@ -150,12 +150,20 @@ impl Reading<'_> {
         let extra =
             extra * pieces::size(session.files(), &view.pieces) / pieces::size(session.files(), &self.pieces).max(1);
         let max_bytes = (own + extra.min(CONTEXT_EXTRA_BYTES)).min(CONTEXT_BYTES).min(room);
-        let key = format!("{} {own} {max_bytes}", pieces::digest(&view.pieces));
+        let paths = &self.part.persona.contract.paths;
+        let key = format!("{} {own} {max_bytes} {paths}", pieces::digest(&view.pieces));
+        // Context must not bring in a file that the config or the persona's `paths` keeps out.
+        let may_quote = |path: &str| {
+            !session.request.catalog.settings.ignore.allows(path)
+                && (paths.allows(path) || session.stage.change.file(path).is_none())
+        };
         let cell = lock(&session.contexts).entry(key).or_default().clone();
         let gather = || async {
             let (files, evidence): (Vec<&FileDiff>, _) = (shown.iter().collect(), &session.request.subject.evidence);
             // Context helps, but the diff is what has to be read, and the tools are still there.
-            context::gather(&files, &session.stage.change.head, evidence, max_bytes).await.unwrap_or_default()
+            context::gather(&files, &session.stage.change.head, may_quote, evidence, max_bytes)
+                .await
+                .unwrap_or_default()
         };
         cell.get_or_init(gather).await.clone()
     }

@@ -65,3 +65,14 @@ fn a_file_past_the_size_limit_gives_no_context() {
     let prompt = prompt(&[("a.py", "def run():\n    pass\n"), ("b.py", &huge)], "pass", "daily_quota()");
     assert!(prompt.contains("daily_quota()") && !prompt.contains("too large"));
 }
+
+#[test]
+fn context_does_not_bring_in_an_ignored_file() {
+    let files = [
+        ("a.py", "def run():\n    pass\n"),
+        ("private/rates.py", "def daily_quota():\n    return 'kept out'\n"),
+        (".agents/rolecall.yml", "ignore: [private/]"),
+    ];
+    assert!(prompt(&files[..2], "pass", "daily_quota()").contains("kept out"));
+    assert!(!prompt(&files, "pass", "daily_quota()").contains("kept out"));
+}
