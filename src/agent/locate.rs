@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Change;
 use super::change::Extent;
-use crate::diff::{Content, FileDiff, LineKind, Occurrence, Side, is_escaped, readings};
+use crate::diff::{Content, FileDiff, Line, LineKind, Occurrence, Side, is_escaped, readings};
 use crate::limits::change::ITEM_TEXT_BYTES;
 use crate::report::{Anchor, Citation};
 use crate::text;
@@ -114,8 +114,7 @@ impl Change {
 fn rank(file: Option<&FileDiff>, side: Side, found: &Occurrence, hint: Option<u32>) -> impl Ord + use<> {
     let distance = hint.map_or(u32::MAX, |hint| hint.abs_diff(*found.lines.start()));
     let changed = file.is_some_and(|file| touches(file, side, &found.lines));
-    let shown =
-        file.is_some_and(|file| file.hunks.iter().any(|hunk| overlap(hunk.range(side), &found.lines).is_some()));
+    let shown = file.is_some_and(|file| lines_within(file, side, &found.lines).next().is_some());
     let pointed_at = shown && hint.is_some_and(|hint| found.lines.contains(&hint));
     let aside = if changed {
         0
@@ -129,10 +128,25 @@ fn rank(file: Option<&FileDiff>, side: Side, found: &Occurrence, hint: Option<u3
     (!(pointed_at && found.whole && side == Side::Head), doubt + if side == Side::Base { NEAR } else { 0 }, distance)
 }
 
+/// Hunks and their lines are in order on both sides, so this does not walk the whole file.
+fn lines_within<'a>(
+    file: &'a FileDiff,
+    side: Side,
+    lines: &RangeInclusive<u32>,
+) -> impl Iterator<Item = &'a Line> + use<'a> {
+    let (start, end) = (*lines.start(), *lines.end());
+    let position = move |line: &Line| if side == Side::Head { line.new } else { line.old };
+    let first = file.hunks.partition_point(|hunk| hunk.lines.last().is_none_or(|line| position(line) < start));
+    let onward = file.hunks[first..]
+        .iter()
+        .flat_map(move |hunk| &hunk.lines[hunk.lines.partition_point(|line| position(line) < start)..]);
+    onward.take_while(move |line| position(line) <= end).filter(move |line| line.number(side).is_some())
+}
+
 fn changed_numbers(file: &FileDiff, side: Side, lines: &RangeInclusive<u32>) -> impl Iterator<Item = u32> {
-    let near = file.hunks.iter().filter(move |hunk| overlap(hunk.range(side), lines).is_some());
-    let changed = near.flat_map(|hunk| &hunk.lines).filter(|line| line.kind != LineKind::Context);
-    changed.filter_map(move |line| line.number(side)).filter(|number| lines.contains(number))
+    lines_within(file, side, lines)
+        .filter(|line| line.kind != LineKind::Context)
+        .filter_map(move |line| line.number(side))
 }
 
 fn touches(file: &FileDiff, side: Side, lines: &RangeInclusive<u32>) -> bool {

@@ -58,7 +58,10 @@ struct Item {
 impl Quoted {
     async fn locate(&self, change: &Change) -> Option<Place> {
         let line = self.line.as_u64().or_else(|| self.line.as_str()?.parse().ok());
-        let line = line.and_then(|line| u32::try_from(line).ok()).filter(|line| *line > 0);
+        // Placing is plain computation, and a long list of it must not keep a deadline from firing.
+        tokio::task::yield_now().await;
+        // 1 is what a model says when it does not know.
+        let line = line.and_then(|line| u32::try_from(line).ok()).filter(|line| *line > 1);
         change.locate(self.path.as_deref().unwrap_or_default(), self.quote.as_deref()?, line).await
     }
 }
@@ -84,11 +87,28 @@ impl Submission {
         Ok(Self { output, placed: Vec::new(), unlocated: Vec::new() })
     }
 
-    /// A model asked to mend one quote often sends back only that finding, so the rest are kept from its first try.
+    /// A model asked to mend one quote often sends back only that finding, or none, so the rest are kept from its first
+    /// try. What it neither mends nor sends again stays unlocated.
     pub(super) fn after(mut self, first: Self) -> Self {
-        let at = |placed: &Placed| (placed.place.path.clone(), placed.place.side, placed.place.lines.clone());
-        let repeated: Vec<_> = self.placed.iter().map(at).collect();
-        self.placed.extend(first.placed.into_iter().filter(|placed| !repeated.contains(&at(placed))));
+        let (mut placed, mut unlocated) = (first.placed, first.unlocated);
+        let mut mended = self.unlocated.len();
+        for again in &self.placed {
+            let is_same = |old: &Placed| {
+                let (a, b) = (&old.place, &again.place);
+                (&a.path, a.side, &a.lines, old.severity) == (&b.path, b.side, &b.lines, again.severity)
+            };
+            if let Some(index) = unlocated.iter().position(|old| old.description == again.description) {
+                unlocated.remove(index);
+            } else if let Some(index) = placed.iter().position(is_same) {
+                placed.remove(index);
+            } else {
+                mended += 1;
+            }
+        }
+        // Those that were sent again in the same words come first, and so are the ones struck off.
+        unlocated.sort_by_key(|old| !self.unlocated.iter().any(|again| again.description == old.description));
+        self.unlocated.extend(unlocated.into_iter().skip(mended));
+        self.placed.append(&mut placed);
         if self.output == (Output::Findings { text: None }) {
             self.output = first.output;
         }

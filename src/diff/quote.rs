@@ -1,12 +1,12 @@
 //! Finding quoted code in a file. Models copy code well and count lines badly, so the quote decides the place.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A quote that is all over a file says little about any one place, and looking at more would only cost time.
-const OCCURRENCES: usize = 2_000;
+/// The bytes that one search may compare. Only a long quote in a file that repeats itself comes near it.
+const EFFORT: usize = 16 << 20;
 
 /// Numbered lines, searchable whatever their whitespace.
 #[derive(Debug, Default)]
@@ -18,8 +18,8 @@ pub struct Haystack {
 #[derive(Debug)]
 struct Indexed {
     number: u32,
-    /// Where it starts in `squeezed`.
-    start: usize,
+    /// Where it is in `squeezed`.
+    span: Range<usize>,
     text: String,
 }
 
@@ -40,36 +40,35 @@ impl Haystack {
             if haystack.lines.last().is_some_and(|last| last.number.saturating_add(1) != number) {
                 haystack.squeezed.push('\n');
             }
-            haystack.lines.push(Indexed { number, start: haystack.squeezed.len(), text: text.to_owned() });
+            let start = haystack.squeezed.len();
             haystack.squeezed.extend(significant(text));
+            haystack.lines.push(Indexed { number, span: start..haystack.squeezed.len(), text: text.to_owned() });
         }
         haystack
     }
 
     pub fn find(&self, quote: &str) -> Vec<Occurrence> {
         let needle = squeeze(quote);
-        let Some(first) = needle.chars().next() else { return Vec::new() };
         let (mut found, mut from) = (Vec::new(), 0);
-        // `match_indices` would pass over an occurrence that overlaps the one before it.
-        while let Some(start) = self.squeezed[from..].find(&needle).map(|offset| from + offset) {
+        while !needle.is_empty()
+            && found.len() * needle.len() < EFFORT
+            && let Some(start) = self.squeezed[from..].find(&needle).map(|offset| from + offset)
+        {
             let end = start + needle.len();
             let [top, bottom] = [start, end - 1].map(|offset| self.line_at(offset));
-            let ends_line = bottom.start + significant(&bottom.text).map(char::len_utf8).sum::<usize>() == end;
             let lines = top.number..=bottom.number;
-            let whole = top.start == start && ends_line;
+            let whole = top.span.start == start && bottom.span.end == end;
             let exact = whole && self.text(&lines).trim_end() == quote.trim_start_matches('\n').trim_end();
             found.push(Occurrence { lines, whole, exact });
-            from = start + first.len_utf8();
-            if found.len() == OCCURRENCES {
-                break;
-            }
+            // One for each line, though it may overlap the next.
+            from = top.span.end.max(self.squeezed.ceil_char_boundary(start + 1));
         }
         found
     }
 
     /// Only called with offsets inside `squeezed`, and the first line starts at 0.
     fn line_at(&self, offset: usize) -> &Indexed {
-        &self.lines[self.lines.partition_point(|line| line.start <= offset) - 1]
+        &self.lines[self.lines.partition_point(|line| line.span.start <= offset) - 1]
     }
 
     pub fn lines(&self, range: &RangeInclusive<u32>) -> impl DoubleEndedIterator<Item = (u32, &str)> + use<'_> {

@@ -13,7 +13,7 @@ pub use marks::Marks;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::ObjectId;
-use crate::report::{Finding, Run, Unlocated};
+use crate::report::{Citation, Finding, Run, Unlocated};
 use crate::text;
 
 /// A reason is offered back as one line for REVIEW.md.
@@ -25,9 +25,13 @@ pub struct Ledger {
     pub paused: bool,
     /// The head that was last reviewed.
     pub head: Option<ObjectId>,
+    /// The one before it.
+    pub since: Option<ObjectId>,
     pub personas: BTreeMap<String, Memory>,
     pub open: Vec<Tracked>,
     pub dismissed: Vec<Dismissed>,
+    /// The latest, oldest first.
+    pub fixed: Vec<Fixed>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +64,7 @@ pub struct Tracked {
     pub owner: String,
     /// The nearest lines above and below that are not blank.
     pub neighbours: [String; 2],
-    /// The digest of the change in which it was last seen to hold.
+    /// The digest of the change and its base in which it was last seen to hold.
     pub held_in: String,
 }
 
@@ -71,7 +75,26 @@ pub struct Dismissed {
     pub reason: Option<String>,
 }
 
+/// Kept so that its id is not given again, and so that it can be reopened if what fixed it is taken back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub tracked: Tracked,
+    pub head: ObjectId,
+    pub reason: String,
+    /// The code that fixed it, where that lies outside its own lines.
+    pub evidence: Option<Citation>,
+}
+
 impl Ledger {
+    fn findings(&mut self) -> impl Iterator<Item = &mut Finding> {
+        let closed = self
+            .dismissed
+            .iter_mut()
+            .map(|one| &mut one.tracked)
+            .chain(self.fixed.iter_mut().map(|one| &mut one.tracked));
+        self.open.iter_mut().chain(closed).map(|tracked| &mut tracked.finding)
+    }
+
     pub fn is_open(&self, id: &str) -> bool {
         self.open.iter().any(|tracked| tracked.finding.id.eq_ignore_ascii_case(id))
     }

@@ -85,9 +85,7 @@ impl Session<'_> {
     fn part(&self, persona: Arc<Persona>, task: Option<TaskKind>, brief: Option<String>) -> Result<Part, Box<Run>> {
         let subject = &self.request.subject;
         let contract = Contract { paths: persona.contract.paths.intersect(&subject.paths), ..persona.contract.clone() };
-        let mut part = self.assign(persona, contract, task, brief, &self.pieces)?;
-        part.plain &= !subject.share_discussion;
-        Ok(part)
+        self.assign(persona, contract, task, brief, &self.pieces)
     }
 
     /// Checks `accepts`, and gives the persona what it may see of `pieces`.

@@ -10,8 +10,8 @@ use super::session::Session;
 use super::verify::Verdict;
 use super::work::Work;
 use super::{Reviewed, Selection, pieces};
-use crate::ledger::{Marks, Memory, Tracked};
-use crate::report::{Closed, FileStatus, Outcome, Report, RunStatus};
+use crate::ledger::{Dismissed, Fixed, Marks, Memory, Tracked};
+use crate::report::{Closed, FileStatus, Outcome, Report, Run, RunStatus};
 
 /// One persona's place in the report.
 pub struct Entry {
@@ -44,8 +44,8 @@ impl Session<'_> {
         let accounts: Vec<_> = counted().filter_map(|entry| Some((entry.part.as_ref()?, &entry.work))).collect();
         report.files = self.coverage(&accounts, &waiting);
         report.pending = waiting.iter().map(|part| part.persona.id.clone()).collect();
-        let mut shown = HashSet::new();
-        for Entry { work, .. } in entries.iter().filter(|entry| shown.insert(&entry.work.run.role)) {
+        // A narrowed run stands beside its persona's full account, never in place of it.
+        for Entry { work, .. } in &entries {
             report.runs.push(work.run.clone());
             report.unlocated.extend(work.unlocated.iter().cloned());
             report.dropped.extend(work.dropped.iter().cloned());
@@ -62,16 +62,18 @@ impl Session<'_> {
         }
         let open = tally.open.iter().map(|tracked| tracked.finding.clone());
         if self.is_question() {
-            report.findings = open.filter(|finding| finding.new).collect();
+            report.findings = open.filter(|finding| !self.ledger.is_open(&finding.id)).collect();
         } else {
             report.findings = open.collect();
-            report.fixed = tally.fixed;
-            report.dismissed = tally.dismissed.iter().map(closed).collect();
-            report.since = self.ledger.head.clone().filter(|head| *head != subject.head);
-            (ledger.open, ledger.dismissed) = (tally.open, tally.dismissed);
+            report.fixed = tally.fixed.iter().filter(|fixed| fixed.head == subject.head).map(as_fixed).collect();
+            report.dismissed = tally.dismissed.iter().map(as_dismissed).collect();
+            report.since =
+                if self.ledger.head.as_ref() == Some(&subject.head) { &self.ledger.since } else { &self.ledger.head }
+                    .clone();
+            (ledger.open, ledger.dismissed, ledger.fixed) = (tally.open, tally.dismissed, tally.fixed);
             ledger.personas = self.memories(&entries, &waiting);
             if self.request.selection != Selection::Nobody {
-                ledger.head = Some(subject.head.clone());
+                (ledger.head, ledger.since) = (Some(subject.head.clone()), report.since.clone());
             }
         }
         (report.outcome, report.reason) = outcome(&report, &counted().map(|entry| &entry.work).collect::<Vec<_>>());
@@ -140,14 +142,9 @@ impl Session<'_> {
                 continue;
             }
             // With a child unfinished or no quote found, there is no telling which of the new pieces were really read.
-            let trusted = !work.is_unsure()
-                && !work
-                    .run
-                    .handoffs
-                    .iter()
-                    .flat_map(|run| run.with_descendants())
-                    .any(|run| run.status.is_unfinished());
-            let before = self.memory(part).filter(|_| part.plain && !self.request.full);
+            let mut children = work.run.handoffs.iter().flat_map(Run::with_descendants);
+            let trusted = !work.unsure && !children.any(|run| run.status.is_unfinished());
+            let before = self.usable_memory(part);
             let read = part.scope.iter().map(|piece| &piece.digest).filter(|digest| {
                 (trusted && !work.unread.contains_key(*digest))
                     || before.is_some_and(|old| old.read.contains(&old.head, digest))
@@ -167,14 +164,23 @@ impl Session<'_> {
     }
 }
 
-/// Whether everyone who should have looked at a finding's file again has.
+/// Whether a finding's persona has looked at its file again. A file that has left the change may only have been renamed,
+/// so that takes a review with nothing missing.
 fn was_read(report: &Report, entries: &[Entry], tracked: &Tracked) -> bool {
-    let Some(file) = report.files.iter().find(|file| file.path == tracked.finding.path) else { return true };
-    let owner_unsure = entries.iter().any(|entry| entry.work.run.role == tracked.owner && entry.work.is_unsure());
-    file.status != FileStatus::Unreviewed && !report.pending.contains(&tracked.owner) && !owner_unsure
+    let own = entries.iter().filter(|entry| entry.standing != Standing::Stale && entry.work.run.role == tracked.owner);
+    let mut own = own.peekable();
+    match report.files.iter().find(|file| file.path == tracked.finding.path) {
+        None => report.pending.is_empty() && report.files_with(FileStatus::Unreviewed).next().is_none(),
+        Some(file) if file.status == FileStatus::Unreviewed || report.pending.contains(&tracked.owner) => false,
+        Some(_) => own.peek().is_some() && own.all(|entry| !entry.work.unsure),
+    }
 }
 
-fn closed(dismissed: &crate::ledger::Dismissed) -> Closed {
+fn as_fixed(fixed: &Fixed) -> Closed {
+    Closed { finding: fixed.tracked.finding.clone(), reason: Some(fixed.reason.clone()), by: None }
+}
+
+fn as_dismissed(dismissed: &Dismissed) -> Closed {
     Closed {
         finding: dismissed.tracked.finding.clone(),
         reason: dismissed.reason.clone(),

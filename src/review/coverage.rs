@@ -72,7 +72,7 @@ pub fn outcome(report: &Report, works: &[&Work]) -> (Outcome, Option<String>) {
     let unfinished = runs().filter(|run| run.status.is_unfinished());
     let unfinished =
         unfinished.map(|run| format!("{} did not finish: {}", run.role, run.reason.as_deref().unwrap_or_default()));
-    let unsure = works.iter().filter(|work| work.is_unsure());
+    let unsure = works.iter().filter(|work| work.unsure);
     let unsure =
         unsure.map(|work| format!("{} reported only findings whose quotes are not in the code", work.run.role));
     let mut faults: Vec<String> = unfinished.chain(unsure).collect();

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use crate::agent::{Change, Place, Placed};
-use crate::diff::{Haystack, Side, squeeze};
-use crate::ledger::{Ledger, Tracked};
+use crate::diff::{Haystack, Occurrence, Side, squeeze};
+use crate::ledger::{Fixed, Ledger, Tracked};
 use crate::report::{Anchor, Finding, Origin, Verification};
 use crate::text;
 
 const NEIGHBOUR_BYTES: usize = 80;
+/// Places that are weighed for code that repeats.
+const CANDIDATES: usize = 200;
 /// A quote this long may have been cut to fit the ledger, so it need not end where a line does.
 const CUT_QUOTE_BYTES: usize = 290;
 
@@ -66,6 +68,22 @@ pub async fn track(change: &Change, placed: Placed, role: &str, owner: &str, hel
     Tracked { finding, owner: owner.to_owned(), neighbours, held_in: held_in.to_owned() }
 }
 
+/// Opens again each finding whose own lines are still there while the code that fixed it is not.
+pub async fn reopen(change: &Change, ledger: &mut Ledger) {
+    for index in 0..ledger.fixed.len() {
+        let Fixed { tracked, evidence: Some(evidence), .. } = &ledger.fixed[index] else { continue };
+        let fix =
+            change.locate(&evidence.path, &evidence.quote, None).await.filter(|place| place.side == evidence.side);
+        if fix.is_none() && find(change, tracked, &[]).await.is_some() {
+            let mut tracked = tracked.clone();
+            // Its old thread has been resolved, so it needs an id that has none.
+            tracked.finding.id = text::digest([tracked.finding.id.as_str(), "reopened"])[..8].to_owned();
+            ledger.fixed[index].evidence = None;
+            ledger.open.push(tracked);
+        }
+    }
+}
+
 /// The ledger's open findings and then its dismissed ones, each in the ledger's order.
 pub async fn follow(change: &Change, ledger: &Ledger) -> Vec<Known> {
     let open = ledger.open.iter().map(|tracked| (tracked, false));
@@ -74,7 +92,8 @@ pub async fn follow(change: &Change, ledger: &Ledger) -> Vec<Known> {
     for (original, dismissed) in &all {
         let twins = all.iter().map(|(other, _)| *other).filter(|other| other.finding.quote == original.finding.quote);
         let mut tracked = (*original).clone();
-        tracked.finding.new = false;
+        // A rerun on the same head says what the first run said.
+        tracked.finding.new &= ledger.head.as_ref() == Some(change.head.id());
         let trail = match find(change, original, &twins.collect::<Vec<_>>()).await {
             Some(place) => relocate(change, &mut tracked, place).await,
             None => guess(change, &mut tracked).await,
@@ -99,15 +118,16 @@ async fn find(change: &Change, tracked: &Tracked, twins: &[&Tracked]) -> Option<
             change.hunk_lines(path, finding.side).await
         };
         let mut candidates = Vec::new();
-        for found in lines.find(&finding.quote) {
+        for found in nearest(lines.find(&finding.quote), finding.start_line) {
             let is_cut = finding.quote.len() >= CUT_QUOTE_BYTES && !found.whole;
+            let same_code = found.whole || is_cut || only_gained_a_comment(&finding.quote, &lines.text(&found.lines));
             let start = *found.lines.start();
             let range =
                 if is_cut { start..=start.saturating_add(finding.end_line - finding.start_line) } else { found.lines };
             let around = neighbours(&lines, &range);
             let shared = |tracked: &Tracked| tracked.neighbours.iter().zip(&around).filter(|(a, b)| a == b).count();
             let is_a_twins = twins.iter().any(|twin| twin.finding.path == path && shared(twin) > shared(tracked));
-            if (found.whole || is_cut) && shared(tracked) >= needed && !is_a_twins {
+            if same_code && shared(tracked) >= needed && !is_a_twins {
                 candidates.push((Reverse(shared(tracked)), start.abs_diff(finding.start_line), range));
             }
         }
@@ -127,6 +147,13 @@ async fn find(change: &Change, tracked: &Tracked, twins: &[&Tracked]) -> Option<
         }
     }
     None
+}
+
+/// Writing `# ok` after a line must not count as fixing it.
+fn only_gained_a_comment(old: &str, new: &str) -> bool {
+    let new = squeeze(new);
+    new.strip_prefix(&squeeze(old))
+        .is_some_and(|rest| ["#", "//", "/*", "--", "<!--"].iter().any(|start| rest.starts_with(start)))
 }
 
 /// The present name of a finding's file, if it has one.
@@ -166,6 +193,12 @@ async fn guess(change: &Change, tracked: &mut Tracked) -> Trail {
     finding.end_line = finding.start_line.saturating_add(span);
     (finding.path, finding.anchor, finding.suggestion_applies) = (path, None, false);
     Trail::Lost
+}
+
+fn nearest(mut found: Vec<Occurrence>, line: u32) -> Vec<Occurrence> {
+    found.sort_by_key(|found| found.lines.start().abs_diff(line));
+    found.truncate(CANDIDATES);
+    found
 }
 
 fn neighbours(lines: &Haystack, range: &RangeInclusive<u32>) -> [String; 2] {

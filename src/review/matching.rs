@@ -58,13 +58,16 @@ fn may_repeat(new: &Finding, known: &Known) -> bool {
     // Something worse, in other words, is another defect. And nobody who waved a nitpick off meant a HIGH.
     let worse = new.severity > old.severity && likeness(new, old) < ALIKE;
     let outgrown = known.dismissed && (old.severity, new.severity) == (Severity::Low, Severity::High);
-    !worse && !outgrown && (roles(old).any(|role| role == new.role) || is_same_defect(new, old))
+    // Nor does a dismissal reach a HIGH of another kind in code that has since been rewritten.
+    let unforeseen = known.dismissed && known.is_lost() && new.severity == Severity::High && likeness(new, old) < ALIKE;
+    !worse && !outgrown && !unforeseen && (roles(old).any(|role| role == new.role) || is_same_defect(new, old))
 }
 
 /// Whether reports by two personas are of one defect.
 pub fn is_same_defect(a: &Finding, b: &Finding) -> bool {
     let same_lines = (a.start_line, a.end_line) == (b.start_line, b.end_line);
-    shared_lines(a, b, 0) > 0 && ((same_lines && a.severity == b.severity) || likeness(a, b) >= ALIKE)
+    let enough = if same_lines && a.severity == b.severity { f64::EPSILON } else { ALIKE };
+    shared_lines(a, b, 0) > 0 && likeness(a, b) >= enough
 }
 
 pub fn roles(finding: &Finding) -> impl Iterator<Item = &str> {
@@ -90,7 +93,7 @@ fn shared_lines(a: &Finding, b: &Finding, slack: u32) -> u64 {
 
 pub fn likeness(a: &Finding, b: &Finding) -> f64 {
     let (a, b) = (stems(&a.description), stems(&b.description));
-    a.intersection(&b).count() as f64 / a.len().min(b.len()).max(3) as f64
+    a.intersection(&b).count() as f64 / a.len().min(b.len()).max(2) as f64
 }
 
 fn stems(description: &str) -> BTreeSet<String> {

@@ -63,9 +63,10 @@ pub async fn run(request: Request, models: &Models, control: Control) -> Result<
 
     // A model that holds one conversation at a time takes one persona at a time, so no budget runs down in a queue.
     let at_once = if models.for_hint(None).info().concurrency > 1 { cast.len().max(1) } else { 1 };
+    let readers: Vec<String> = cast.iter().flatten().map(|part| part.persona.id.clone()).collect();
     let performances: Vec<_> = cast.into_iter().map(|part| perform(&session, part).boxed()).collect();
     let (performed, rechecked) =
-        tokio::join!(stream::iter(performances).buffered(at_once).collect::<Vec<_>>(), session.recheck());
+        tokio::join!(stream::iter(performances).buffered(at_once).collect::<Vec<_>>(), session.recheck(&readers));
     entries.extend(performed);
 
     let mut reviewed = session.conclude(entries, &rechecked).await;

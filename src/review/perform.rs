@@ -39,21 +39,19 @@ impl Session<'_> {
         Ok(reading)
     }
 
-    fn usable_memory(&self, part: &Part) -> Option<&Memory> {
-        self.memory(part).filter(|_| part.plain && !self.request.full)
+    pub fn usable_memory(&self, part: &Part) -> Option<&Memory> {
+        // What was read without the discussion is no answer to a request that is about it.
+        self.memory(part).filter(|_| part.plain && !self.request.full && !self.request.subject.share_discussion)
     }
 
     async fn read_and_check(&self, reading: &Reading<'_>) -> Work {
         let part = reading.part;
         let mut work = reading.run().await;
+        work.unsure = work.found.is_empty() && !work.unlocated.is_empty();
         matching::recognise(&mut work.found, &self.known);
         if let Some(memory) = self.usable_memory(part).filter(|_| reading.pieces.len() < part.scope.len()) {
             self.hush(&mut work, &reading.pieces);
-            work.run.condensed |= memory.run.condensed;
-            work.advisory |= memory.advisory;
-            if work.run.output.is_none() {
-                work.run.output = self.recall(memory).await.run.output;
-            }
+            self.carry_over(&mut work, memory, &reading.pieces).await;
         }
         // A model too small to trust with finding defects is not trusted with explaining them away.
         if self.request.catalog.settings.verify && !part.model.info().advisory {
@@ -68,7 +66,23 @@ impl Session<'_> {
         work
     }
 
-    /// Code that was reviewed and has not changed gets no new remarks, unless they are HIGH.
+    /// Keeps what an earlier review said of the parts that were not read again.
+    async fn carry_over(&self, work: &mut Work, memory: &Memory, fresh: &[Piece]) {
+        let (Work { run, mut unlocated, advisory, .. }, read) = (self.recall(memory).await, self.paths(fresh));
+        work.run.condensed |= run.condensed;
+        work.advisory |= advisory;
+        work.run.output = work.run.output.take().or(run.output);
+        unlocated.retain(|finding| memory.finished.is_some() && !read.contains(&finding.path.as_str()));
+        work.unlocated.append(&mut unlocated);
+        for child in run.handoffs {
+            let finished = !child.with_descendants().iter().any(|run| run.status.is_unfinished());
+            if finished && !work.run.handoffs.iter().any(|new| new.role == child.role) {
+                work.run.handoffs.push(Run { usage: Usage::default(), kept_from: run.kept_from.clone(), ..child });
+            }
+        }
+    }
+
+    /// Code that was reviewed and has not changed gets no new remarks, unless they are HIGH or they gate.
     fn hush(&self, work: &mut Work, fresh: &[Piece]) {
         let is_fresh = |finding: &Finding| {
             let pieces = fresh.iter().filter(|piece| self.files()[piece.file].path == finding.path);
@@ -77,7 +91,7 @@ impl Session<'_> {
             numbers.any(|number| (finding.start_line..=finding.end_line).contains(&number))
         };
         let is_nitpick = |Tracked { finding, .. }: &mut Tracked| {
-            finding.id.is_empty() && finding.severity < Severity::High && !is_fresh(finding)
+            finding.id.is_empty() && finding.severity < Severity::High && !self.gates(finding) && !is_fresh(finding)
         };
         work.dropped.extend(work.found.extract_if(.., is_nitpick).map(|tracked| Closed {
             finding: tracked.finding,

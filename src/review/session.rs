@@ -14,6 +14,7 @@ use crate::contract::PathFilter;
 use crate::diff::FileDiff;
 use crate::ledger::Ledger;
 use crate::model::Models;
+use crate::text;
 
 pub struct Session<'a> {
     pub request: Request,
@@ -25,7 +26,7 @@ pub struct Session<'a> {
     pub dispositions: Vec<Disposition>,
     /// Of the files that are read.
     pub pieces: Vec<Piece>,
-    /// Of all the pieces.
+    /// Of all the pieces and the base, from which a fix may also come.
     pub digest: String,
     /// Empty for a local change.
     pub ledger: Ledger,
@@ -52,7 +53,8 @@ impl<'a> Session<'a> {
         let pieces: Vec<Piece> = read.flat_map(|index| pieces::cut(&files, index)).collect();
 
         let change = Change::new(repository.clone(), subject.base.clone(), head, files);
-        let ledger = request.ledger.clone().unwrap_or_default();
+        let mut ledger = request.ledger.clone().unwrap_or_default();
+        follow::reopen(&change, &mut ledger).await;
         let known = follow::follow(&change, &ledger).await;
         let listener = control.clone();
         let observe = move |activity| {
@@ -64,7 +66,7 @@ impl<'a> Session<'a> {
         Ok(Self {
             stage: Stage::new(change, request.catalog.clone(), request.mcp.clone(), control.cancel.clone(), observe),
             meter: Meter::for_run(settings.budget.min(request.budget_cap)),
-            digest: pieces::digest(&pieces),
+            digest: text::digest([&pieces::digest(&pieces), subject.base.as_str()])[..32].to_owned(),
             contexts: Mutex::default(),
             request,
             models,

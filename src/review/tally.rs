@@ -9,31 +9,39 @@ use super::matching::{is_same_defect, likeness, new_id, roles};
 use super::perform::unread;
 use super::session::Session;
 use super::verify::Verdict;
-use crate::ledger::{Dismissed, Tracked};
-use crate::report::{Also, Closed, Finding, Origin};
+use crate::ledger::{Dismissed, Fixed, Tracked};
+use crate::report::{Also, Finding, Origin};
 
 const RECHECK: &str = "recheck";
+
+/// Fixed findings that are remembered.
+const FIXED_KEPT: usize = 50;
 
 pub struct Tally {
     /// Worst first.
     pub open: Vec<Tracked>,
-    pub fixed: Vec<Closed>,
+    pub fixed: Vec<Fixed>,
     pub dismissed: Vec<Dismissed>,
 }
 
 impl Session<'_> {
-    /// Asks again about open findings whose own lines are still there: those whose surroundings changed, and those that
-    /// gate, whose fix may lie anywhere. Only evidence closes them, never a reviewer's silence.
-    pub async fn recheck(&self) -> HashMap<String, Verdict> {
+    /// Asks again about the open findings that no reviewer is about to: those whose surroundings changed, those that
+    /// gate, whose fix may lie anywhere, and those whose code is gone but whose persona is not among `readers`. Here
+    /// only evidence closes a finding, never silence.
+    pub async fn recheck(&self, readers: &[String]) -> HashMap<String, Verdict> {
         let model = self.models.for_hint(None);
-        let gate = self.request.catalog.settings.fail_on;
         let is_due = |known: &&Known| {
-            let worth_it = known.trail != Trail::Intact || gate.is_some_and(|bar| known.tracked.finding.gates(bar));
-            worth_it && !known.dismissed && !known.is_lost() && known.tracked.held_in != self.digest
+            let Tracked { finding, owner, held_in, .. } = &known.tracked;
+            let worth_it = match known.trail {
+                Trail::Intact => self.gates(finding),
+                Trail::Disturbed(_) => true,
+                Trail::Lost => !readers.contains(owner) && self.stage.change.file(&finding.path).is_some(),
+            };
+            worth_it && !known.dismissed && (self.request.full || *held_in != self.digest)
         };
         let due: Vec<&Tracked> = self.known.iter().filter(is_due).map(|known| &known.tracked).collect();
-        if due.is_empty() || model.info().advisory || self.is_question() || self.request.selection == Selection::Nobody
-        {
+        let idle = self.is_question() || self.request.selection == Selection::Nobody;
+        if due.is_empty() || idle || model.info().advisory {
             return HashMap::new();
         }
         let memory = due.iter().find_map(|tracked| self.ledger.personas.get(&tracked.owner));
@@ -43,7 +51,11 @@ impl Session<'_> {
         findings.iter().map(|finding| finding.id.clone()).zip(verdicts).collect()
     }
 
-    /// `was_read` says whether a finding's file has now been read in full, so that its not being reported means
+    pub fn gates(&self, finding: &Finding) -> bool {
+        self.request.catalog.settings.fail_on.is_some_and(|bar| finding.gates(bar))
+    }
+
+    /// `was_read` says whether a finding's persona has now read its file, so that its not being reported means
     /// something.
     pub fn tally(
         &self,
@@ -52,45 +64,57 @@ impl Session<'_> {
         was_read: impl Fn(&Tracked) -> bool,
     ) -> Tally {
         let (repeats, new): (Vec<_>, Vec<_>) = found.into_iter().partition(|tracked| !tracked.finding.id.is_empty());
-        let mut tally = Tally { open: Vec::new(), fixed: Vec::new(), dismissed: Vec::new() };
+        let mut tally = Tally { open: Vec::new(), fixed: self.ledger.fixed.clone(), dismissed: Vec::new() };
         let mut dismissals = self.ledger.dismissed.iter();
-        for Known { mut tracked, dismissed, trail } in self.known.iter().cloned() {
-            let id = tracked.finding.id.clone();
-            let mut reports = repeats.iter().filter(|report| report.finding.id == id).peekable();
-            let reported = reports.peek().is_some();
-            reports.for_each(|report| renew(&mut tracked, report));
-            let verdict = rechecked.get(&id).unwrap_or(&Verdict::Failed);
-            if let (false, Trail::Disturbed(neighbours)) = (reported, &trail)
-                && (dismissed || *verdict != Verdict::Failed)
-            {
-                tracked.neighbours.clone_from(neighbours);
-            }
-            if *verdict != Verdict::Failed {
-                tracked.held_in.clone_from(&self.digest);
-            }
-            let fixed_because = match verdict {
-                _ if reported => None,
-                Verdict::Refuted(reason) => Some(reason.clone()),
-                _ => (trail == Trail::Lost && was_read(&tracked)).then(|| "its code is gone".to_owned()),
+        for known in &self.known {
+            let id = &known.tracked.finding.id;
+            let reports: Vec<&Tracked> = repeats.iter().filter(|report| report.finding.id == *id).collect();
+            let verdict = rechecked.get(id).unwrap_or(&Verdict::Failed);
+            let tracked = self.bring_up_to_date(known, &reports, verdict);
+            let fix = match verdict {
+                _ if !reports.is_empty() => None,
+                Verdict::Refuted { reason, evidence } => Some((reason.clone(), Some(evidence.clone()))),
+                _ => (known.is_lost() && was_read(&tracked)).then(|| ("its code is gone".to_owned(), None)),
             };
-            match (dismissed.then(|| dismissals.next()).flatten(), fixed_because) {
+            let head = self.request.subject.head.clone();
+            match (known.dismissed.then(|| dismissals.next()).flatten(), fix) {
                 (Some(dismissal), _) => tally.dismissed.push(Dismissed { tracked, ..dismissal.clone() }),
+                (None, Some((reason, evidence))) => tally.fixed.push(Fixed { tracked, head, reason, evidence }),
                 (None, None) => tally.open.push(tracked),
-                (None, reason) => tally.fixed.push(Closed { finding: tracked.finding, reason, by: None }),
             }
         }
-        let mut ids: HashSet<String> = self.known.iter().map(|known| known.tracked.finding.id.clone()).collect();
-        admit(&mut tally.open, new, &mut ids);
+        let taken = self.known.iter().map(|known| &known.tracked).chain(tally.fixed.iter().map(|fixed| &fixed.tracked));
+        admit(&mut tally.open, new, &mut taken.map(|tracked| tracked.finding.id.clone()).collect());
         tally.open.sort_by(|a, b| order(&a.finding).cmp(&order(&b.finding)));
+        tally.fixed.drain(..self.ledger.fixed.len().saturating_sub(FIXED_KEPT));
         tally
+    }
+
+    fn bring_up_to_date(&self, known: &Known, reports: &[&Tracked], verdict: &Verdict) -> Tracked {
+        let mut tracked = known.tracked.clone();
+        let checked = *verdict != Verdict::Failed;
+        if let (true, Trail::Disturbed(neighbours)) = (checked || known.dismissed, &known.trail) {
+            tracked.neighbours.clone_from(neighbours);
+        }
+        if checked {
+            tracked.held_in.clone_from(&self.digest);
+        }
+        if *verdict == Verdict::Origin(Origin::Introduced) {
+            tracked.finding.origin = Origin::Introduced;
+        }
+        reports.iter().for_each(|report| renew(&mut tracked, report, &known.trail));
+        // A dismissal covers the finding as the person saw it. Letting it creep up would come to hide a HIGH.
+        if known.dismissed {
+            tracked.finding.severity = known.tracked.finding.severity;
+        }
+        tracked
     }
 }
 
 /// A known finding was reported again. It keeps its id, and its words unless its code changed.
-fn renew(known: &mut Tracked, report: &Tracked) {
+fn renew(known: &mut Tracked, report: &Tracked, trail: &Trail) {
     let (old, new) = (known.finding.clone(), &report.finding);
-    let rewritten = old.quote != new.quote && old.anchor.is_none();
-    if rewritten {
+    if *trail == Trail::Lost {
         known.finding =
             Finding { role: old.role, verification: old.verification, also: old.also, new: false, ..new.clone() };
         known.neighbours.clone_from(&report.neighbours);
@@ -98,6 +122,10 @@ fn renew(known: &mut Tracked, report: &Tracked) {
         known.neighbours.clone_from(&report.neighbours);
     }
     known.finding.severity = old.severity.max(new.severity);
+    // Taking a guard away makes an old line this change's fault.
+    if *trail != Trail::Intact && new.origin == Origin::Introduced {
+        known.finding.origin = Origin::Introduced;
+    }
     known.held_in.clone_from(&report.held_in);
     second(&mut known.finding, new);
 }

@@ -11,24 +11,30 @@ use super::overview::condense;
 use super::pieces::{self, Piece};
 use super::session::Session;
 use super::work::Work;
+use crate::agent::Place;
 use crate::agent::form::{integer, list, object, one_of, string, with_optional};
 use crate::agent::prompt::fence;
 use crate::contract::Tool;
-use crate::diff::Side;
+use crate::diff::{Side, squeeze};
 use crate::limits::KIB;
 use crate::model::Model;
-use crate::report::{Closed, Finding, Origin, Refusal, Verification};
+use crate::report::{Citation, Closed, Finding, Origin, Refusal, Verification};
 use crate::text;
 
 const FINDINGS_PER_REQUEST: usize = 10;
 /// Lines of the diff shown on each side of a finding. The tools reach the rest.
 const MARGIN: u32 = 25;
+/// Less than this is found anywhere, unless it is a whole line.
+const EVIDENCE_CHARACTERS: usize = 8;
 const DIFF_BYTES: usize = 48 * KIB;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Stands,
-    Refuted(String),
+    Refuted {
+        reason: String,
+        evidence: Citation,
+    },
     Origin(Origin),
     /// It answered, but not about this finding.
     Silent,
@@ -70,7 +76,7 @@ impl Session<'_> {
                 Verdict::Stands => {}
                 Verdict::Origin(origin) => finding.origin = origin,
                 Verdict::Silent | Verdict::Failed => finding.verification = Verification::Failed,
-                Verdict::Refuted(reason) => {
+                Verdict::Refuted { reason, .. } => {
                     finding.verification = Verification::Refuted;
                     work.dropped.push(Closed { finding: tracked.finding, reason: Some(reason), by: None });
                     continue;
@@ -136,9 +142,9 @@ impl Session<'_> {
         let (answers, refusals) = self.ask::<Answers>(errand).await;
         let Ok(Answers { verdicts: answers }) = answers else { return (vec![Verdict::Failed; batch.len()], refusals) };
         let mut verdicts = Vec::new();
-        for number in 1..=batch.len() {
+        for (number, finding) in (1..).zip(batch) {
             verdicts.push(match answers.iter().find(|answer| answer.finding == number) {
-                Some(answer) => self.weigh(answer).await,
+                Some(answer) => self.weigh(answer, finding).await,
                 None => Verdict::Silent,
             });
         }
@@ -146,20 +152,28 @@ impl Session<'_> {
     }
 
     /// A verdict counts only with evidence of the kind that it needs.
-    async fn weigh(&self, answer: &Answer) -> Verdict {
+    async fn weigh(&self, answer: &Answer, finding: &Finding) -> Verdict {
         if answer.verdict == "stands" || answer.reason.trim().is_empty() {
             return Verdict::Stands;
         }
-        let change = &self.stage.change;
-        let Some(evidence) = change.locate(&answer.path, &answer.quote, None).await else { return Verdict::Stands };
-        let was_there =
-            !evidence.changed || !change.hunk_lines(&evidence.path, Side::Base).await.find(&evidence.code).is_empty();
+        let (change, quote) = (&self.stage.change, squeeze(&answer.quote));
+        let says_something = |place: &Place| {
+            quote.contains(char::is_alphanumeric)
+                && (quote.len() >= EVIDENCE_CHARACTERS || quote == squeeze(&place.code))
+        };
+        let Some(evidence) = change.locate(&answer.path, &answer.quote, None).await.filter(says_something) else {
+            return Verdict::Stands;
+        };
+        // A defect on changed lines is old only if the code that it replaced, or that was moved, had it too.
+        let was_there = !change.hunk_lines(&evidence.path, Side::Base).await.find(&evidence.code).is_empty();
+        let related = evidence.path == finding.path || evidence.side == Side::Base;
         match answer.verdict.as_str() {
             "refuted" => {
                 let reason = text::shorten(answer.reason.trim(), 500);
-                Verdict::Refuted(format!("{reason} ({}:{})", evidence.path, evidence.lines.start()))
+                let reason = format!("{reason} ({}:{})", evidence.path, evidence.lines.start());
+                Verdict::Refuted { reason, evidence: evidence.citation() }
             }
-            "preexisting" if was_there => Verdict::Origin(Origin::Preexisting),
+            "preexisting" if was_there && related => Verdict::Origin(Origin::Preexisting),
             "introduced" if evidence.changed => Verdict::Origin(Origin::Introduced),
             _ => Verdict::Stands,
         }

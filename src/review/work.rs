@@ -25,6 +25,8 @@ pub struct Work {
     pub unread: BTreeMap<Arc<str>, String>,
     /// Some conversation ended in a result.
     pub produced: bool,
+    /// It reported defects and could show none of them, which is not a review that anyone can rely on.
+    pub unsure: bool,
     pub retryable: bool,
     pub advisory: bool,
 }
@@ -32,7 +34,17 @@ pub struct Work {
 impl Work {
     pub fn new(run: Run) -> Self {
         let (found, dropped, unlocated, unread) = Default::default();
-        Self { run, found, dropped, unlocated, unread, produced: false, retryable: false, advisory: false }
+        Self {
+            run,
+            found,
+            dropped,
+            unlocated,
+            unread,
+            produced: false,
+            unsure: false,
+            retryable: false,
+            advisory: false,
+        }
     }
 
     pub fn begin(role: &str) -> Self {
@@ -86,13 +98,8 @@ impl Work {
         self.advisory |= other.advisory;
     }
 
-    /// It reported defects and could show none of them, which is not a review that anyone can rely on.
-    pub fn is_unsure(&self) -> bool {
-        self.produced && !self.unlocated.is_empty() && self.found.is_empty() && self.dropped.is_empty()
-    }
-
     pub fn is_finished(&self) -> bool {
-        !self.is_unsure() && !self.run.with_descendants().iter().any(|run| run.status.is_unfinished())
+        !self.unsure && !self.run.with_descendants().iter().any(|run| run.status.is_unfinished())
     }
 }
 

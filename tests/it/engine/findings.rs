@@ -155,3 +155,37 @@ fn a_suggestion_applies_only_where_the_quote_is_the_heads_own_lines() {
     assert_eq!(suggest("    check_access(user)", "mender"), (true, false));
     assert_eq!(suggest("    total = price * count", "code-reviewer"), (false, false));
 }
+
+#[test]
+fn a_repair_turn_cannot_make_a_finding_vanish() {
+    let submit = |findings: Vec<Value>| Answer::tool("submit", json!({"findings": findings}));
+    let model = FakeModel::turns([submit(vec![finding("src/job.py", "invented()", "Imagined.")]), submit(Vec::new())]);
+    assert_eq!(project().rolecall(&model).review(REVIEWER).exits(3).json()["unlocated"][0]["description"], "Imagined.");
+
+    let low = |quote| json!({"path": "src/job.py", "quote": quote, "severity": "LOW", "description": "Unclear."});
+    let first = vec![finding("src/job.py", "price * count", "It overflows."), low("price x count")];
+    let model = FakeModel::turns([submit(first), submit(vec![low("price * count")])]);
+    let report = project().rolecall(&model).review(REVIEWER).exits(0).json();
+    assert_eq!((list(&report["findings"]).len(), list(&report["unlocated"]).len()), (2, 0));
+}
+
+#[test]
+fn two_personas_that_see_two_defects_on_one_line_make_two_findings() {
+    let project = project();
+    persona(&project, "auditor", "output: findings");
+    let model = FakeModel::start(|call| {
+        let description = if is(call, "auditor") { "Tax is left out." } else { "The product overflows." };
+        call.submit_findings([finding("src/job.py", "price * count", description)])
+    });
+    assert_eq!(list(&project.rolecall(&model).review([]).exits(0).json()["findings"]).len(), 2);
+}
+
+#[test]
+fn a_line_that_a_file_repeats_thousands_of_times_is_still_placed_on_the_change() {
+    let project = Project::new();
+    let base = numbered(3000, |n| format!("case({n})\nclose()"));
+    project.write("long.py", &base).commit("Start");
+    project.write("long.py", base + "case(last)\nclose()\n");
+    let model = FakeModel::start(|call| call.submit_findings([finding("long.py", "close()", "Too early.")]));
+    assert_eq!(project.rolecall(&model).review(REVIEWER).exits(0).json()["findings"][0]["start_line"], 6002);
+}

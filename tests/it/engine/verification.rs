@@ -31,7 +31,7 @@ fn a_finding_refuted_with_real_code_is_dropped_and_kept_in_the_report_with_the_r
 
 #[test]
 fn a_refutation_without_evidence_changes_nothing() {
-    for quote in ["", "invented()"] {
+    for quote in ["", "invented()", "(", "fn"] {
         assert_eq!(verified(verdict("refuted", quote), &[]).0["findings"][0]["verification"], "stands");
     }
 }

@@ -3,6 +3,7 @@
 mod check;
 mod command_line;
 mod commands;
+mod convergence;
 mod faults;
 mod later_pushes;
 mod posting;
