@@ -1,7 +1,9 @@
 //! Bringing a pull request's commits into a repository, without their history.
 
 use std::io::Write;
+use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::fs;
@@ -11,6 +13,8 @@ use crate::diff::ObjectId;
 
 /// In a cache, the last branch tip that was fetched whole.
 const CACHED_TIP: &str = "tip";
+const RETRIES: usize = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug)]
 pub struct Remote {
@@ -25,10 +29,15 @@ impl Repository {
             return Err(GitError::Target(format!("{branch:?} is not a branch name")));
         }
         self.offer_cached_tip().await?;
-        let git = self.git("fetch").config(&self.fetch_settings(remote));
-        let git = git.args(["--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
-        let git = git.args(["--", &remote.url, &format!("+refs/heads/{branch}:refs/trusted")]);
-        let fetched = git.args(commits.iter().map(ObjectId::as_str)).bytes().await;
+        let fetch = || {
+            let git = self.git("fetch").config(&self.fetch_settings(remote));
+            let git =
+                git.args(["--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+            let git = git.args(["--", &remote.url, &format!("+refs/heads/{branch}:refs/trusted")]);
+            git.args(commits.iter().map(ObjectId::as_str)).bytes()
+        };
+        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES).with_jitter();
+        let fetched = fetch.retry(backoff).when(is_transient).await;
         if let (Err(_), Some(cache)) = (&fetched, &self.cache) {
             // The cache may be what is broken. Without a tip, the next try asks for everything.
             let _ = fs::remove_file(cache.join(CACHED_TIP)).await;
@@ -75,4 +84,10 @@ impl Repository {
         }
         settings
     }
+}
+
+/// git tells a server's trouble from a refusal only in words.
+fn is_transient(error: &GitError) -> bool {
+    let signs = ["error: 5", "error: 429", "HTTP 5", "HTTP 429", "early EOF", "disconnect", "reset", "Empty reply"];
+    matches!(error, GitError::Failed { message, .. } if signs.iter().any(|sign| message.contains(sign)))
 }
