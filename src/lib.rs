@@ -14,6 +14,8 @@ mod context;
 mod contract;
 mod diff;
 mod eval;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod git;
 mod github;
 mod ledger;

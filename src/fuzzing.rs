@@ -1,0 +1,99 @@
+//! What must hold of each parser on any bytes. `fuzz/` feeds these, and a test replays what it has found.
+
+use crate::diff::{Haystack, Parser, readings};
+use crate::ledger::Ledger;
+use crate::limits::github::STATE_BYTES;
+use crate::persona::frontmatter::Frontmatter;
+use crate::persona::{Definition, Origin};
+use crate::render::{Sanitiser, log_line};
+use crate::yaml::Document;
+use crate::{command, config, text};
+
+pub fn frontmatter(bytes: &[u8]) {
+    let document = Document::new("fuzzed.md", bytes);
+    let origin = Origin { id: "fuzzed", source: "fuzzed.md", scope: "api", foreign: bytes.len().is_multiple_of(2) };
+    let definition = Definition::read(&Frontmatter::parse(&document.text), &origin);
+    let (_, config_faults) = config::RepositoryConfig::parse(&document.text);
+    for diagnostic in definition.diagnostics.into_iter().chain(config_faults) {
+        let notice = document.notice(diagnostic);
+        assert!(notice.line().is_none_or(|line| line <= document.text.lines().count() + 1), "{notice}");
+    }
+}
+
+pub fn diff(bytes: &[u8]) {
+    let (mut parser, mut rest) = (Parser::default(), bytes);
+    while let Some(piece) = rest.split_inclusive(|byte| *byte == parser.delimiter()).next() {
+        rest = &rest[piece.len()..];
+        if parser.push(piece).is_err() {
+            return;
+        }
+    }
+    for file in parser.finish().unwrap_or_default() {
+        assert!(!file.path.contains('\n'));
+        assert!(file.lines().all(|line| line.to_string().len() <= line.shown_bytes()));
+    }
+}
+
+pub fn quote(bytes: &[u8]) {
+    let text = text::decode(bytes);
+    let (quote, code) = text.split_once('§').unwrap_or((&text, &text));
+    let haystack = Haystack::new((1..).zip(code.lines()));
+    for reading in readings(quote) {
+        for found in haystack.find(&reading).into_iter().take(8) {
+            assert!(crate::diff::squeeze(&haystack.text(&found.lines)).contains(&crate::diff::squeeze(&reading)));
+        }
+    }
+}
+
+pub fn command(bytes: &[u8]) {
+    let comment = text::decode(bytes);
+    command::find(&comment);
+    let quoted: String = comment.replace('\r', "\n").lines().map(|line| format!("> {line}\n")).collect();
+    assert_eq!(command::find(&quoted), None);
+}
+
+pub fn sanitiser(bytes: &[u8]) {
+    let (text, sanitiser) = (text::decode(bytes), Sanitiser::default());
+    for safe in [sanitiser.block(&text), sanitiser.inline(&text), sanitiser.code(&text)] {
+        // Whatever it left open would swallow the rule that follows it.
+        let html = comrak::markdown_to_html(&format!("{safe}\n\n***\n"), &comrak::Options::default());
+        assert!(html.ends_with("<hr />\n"), "{safe}");
+        assert!(!["<img", "<a ", "<!--"].iter().any(|live| html.contains(live)), "{safe}");
+        assert_eq!(command::find(safe.as_str()), None, "{safe}");
+    }
+    let line = log_line(&text);
+    assert!(!line.contains(['\n', '\r']) && !line.contains("##[") && !line.trim_start().starts_with("::"));
+}
+
+pub fn state(bytes: &[u8]) {
+    let _ = Ledger::decode(&text::decode(bytes));
+    // A fuzzer cannot guess a checksum, so it also gets to write the JSON inside.
+    if let Ok(ledger) = serde_json::from_slice::<Ledger>(bytes) {
+        let encoded = ledger.encode(STATE_BYTES);
+        assert!(encoded.len() <= STATE_BYTES && !encoded.contains(['-', '>']));
+        assert!(Ledger::decode(&encoded).ok().is_none_or(|decoded| decoded.paused == ledger.paused));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    #[test]
+    fn every_seed_and_every_past_crash_passes() {
+        type Target = fn(&[u8]);
+        let targets: [(&str, Target); 6] = [
+            ("frontmatter", super::frontmatter),
+            ("diff", super::diff),
+            ("quote", super::quote),
+            ("command", super::command),
+            ("sanitiser", super::sanitiser),
+            ("state", super::state),
+        ];
+        for (name, target) in targets {
+            let cases = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/cases").join(name)).unwrap();
+            assert!(cases.map(|case| target(&fs::read(case.unwrap().path()).unwrap())).count() > 0, "{name}");
+        }
+    }
+}
