@@ -6,20 +6,22 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// A module imports only from the rows below its own.
-const ROWS: [&str; 11] = [
+const ROWS: [&str; 13] = [
     "cli fuzzing",
     "action server eval",
     "pull",
     "publish",
     "review render",
-    "agent context catalog",
-    "github model git store mcp operator area",
+    "agent",
+    "context catalog",
+    "github model git store mcp area",
+    "operator",
     "persona config command ledger",
     "report yaml",
     "contract diff",
     "text limits",
 ];
-const FIRST_ROW_WITHOUT_IO: usize = 7;
+const FIRST_ROW_WITHOUT_IO: usize = 9;
 
 const ONLY_USERS: [(&str, &str); 7] = [
     (r"\boctocrab::", "github"),

@@ -8,6 +8,7 @@ mod findings;
 mod handoffs;
 mod large;
 mod layers;
+mod manual;
 mod properties;
 mod replies;
 mod targets;
