@@ -16,7 +16,7 @@ pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     layout.add(Part::under("### Fixed\n\n").rows(Rank::Body, fixed));
     dismissed(pen, layout);
     if !report.runs.is_empty() || !report.files.is_empty() {
-        layout.paragraph(Rank::Frame, "---");
+        layout.paragraph(Rank::Body, "---");
     }
     layout.paragraph(Rank::Body, wording::dropped(report).unwrap_or_default());
     coverage(pen, layout);
@@ -52,17 +52,17 @@ fn dismissed(pen: Pen<'_>, layout: &mut Layout) {
 
 fn coverage(pen: Pen<'_>, layout: &mut Layout) {
     let statuses = [
-        (FileStatus::Unreviewed, "**not reviewed**", Rank::Body),
-        (FileStatus::Skipped, "skipped", Rank::Body),
-        (FileStatus::Reviewed, "reviewed", Rank::Detail),
+        (FileStatus::Unreviewed, "**not reviewed**"),
+        (FileStatus::Skipped, "skipped"),
+        (FileStatus::Reviewed, "reviewed"),
     ];
-    let rows = statuses.into_iter().flat_map(|(status, label, rank)| {
+    let rows = statuses.into_iter().flat_map(|(status, label)| {
         pen.report.files_with(status).map(move |file| {
             let reason = file.reason.as_ref().map(|reason| format!(": {}", pen.inline(reason))).unwrap_or_default();
-            (rank, format!("- {} {label}{reason}\n", pen.code(&file.path)))
+            format!("- {} {label}{reason}\n", pen.code(&file.path))
         })
     });
-    layout.add(Part::folded(&format!("Coverage: {}", wording::coverage(pen.report)), "").ranked(rows));
+    layout.add(Part::folded(&format!("Coverage: {}", wording::coverage(pen.report)), "").rows(Rank::Detail, rows));
 }
 
 fn refusals(pen: Pen<'_>, layout: &mut Layout) {

@@ -66,6 +66,11 @@ impl Layout {
         self.write(|_, _| true)
     }
 
+    /// The size without the long lists of files, which are the first thing to go.
+    pub fn bytes_without_detail(&self) -> usize {
+        self.write(|part, row| self.parts[part].rows[row].0 < Rank::Detail).len()
+    }
+
     /// The best rows that fit. Once a finding has been left out, nothing lesser takes its room.
     pub fn within(&self, max_bytes: usize) -> String {
         let mut order: Vec<(Rank, usize, usize)> = Vec::new();

@@ -16,8 +16,9 @@ use super::Page;
 use super::sections::{Section, sections};
 use crate::report::Report;
 
-/// A page that is too long first has its longest texts shortened, to each of these in turn, and only then loses rows.
-const LINE_BYTES: [usize; 2] = [2000, 500];
+/// A page that is too long loses its lists of files, then has its texts shortened to each of these in turn, and only
+/// then loses other rows.
+const LINE_BYTES: [usize; 3] = [2000, 600, 250];
 
 /// The whole review within `max_bytes`, with the verdict on the first line.
 pub fn report(report: &Report, page: &Page<'_>, max_bytes: usize) -> String {
@@ -56,10 +57,8 @@ fn fit(report: &Report, page: &Page<'_>, max_bytes: usize, write: impl Fn(Pen<'_
     };
     let Some(room) = max_bytes.checked_sub(notice.len()) else { return layout.within(max_bytes) };
     for line_bytes in LINE_BYTES {
-        layout = lay_out(line_bytes);
-        let shortened = layout.whole();
-        if shortened.len() <= room {
-            return shortened + &notice;
+        if layout.bytes_without_detail() > room {
+            layout = lay_out(line_bytes);
         }
     }
     layout.within(room) + &notice

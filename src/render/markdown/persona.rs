@@ -70,14 +70,14 @@ fn summary(pen: Pen<'_>, summary: &Summary, layout: &mut Layout) {
     let changes =
         changes.map(|change| format!("- {}: {}\n", pen.inline(&change.area), pen.inline(&change.description)));
     let notes = summary.notes.iter().map(|note| format!("- {}\n", pen.inline(note)));
-    layout.add(Part::under("#### Summary\n\n").rows(Rank::Body, prose(&summary.summary)));
+    layout.add(Part::under("#### Summary\n\n").rows(Rank::Low, prose(&summary.summary)));
     layout.add(Part::under("#### Why\n\n").rows(Rank::Body, prose(&summary.why)));
     layout.add(Part::under("#### What changed\n\n").rows(Rank::Body, changes));
     layout.add(Part::under("#### Reviewer notes\n\n").rows(Rank::Body, notes));
 }
 
 fn checklist(pen: Pen<'_>, items: &[CheckItem], layout: &mut Layout) {
-    layout.paragraph(Rank::Body, wording::tally(items));
+    layout.paragraph(Rank::Frame, wording::tally(items));
     for (heading, items) in by_heading(items) {
         let rows = items.into_iter().map(|item| {
             let (rank, mark) = match item.status {

@@ -1,5 +1,6 @@
 //! What a review looks like in each format, and what a model is shown beside the diff.
 
+mod comment;
 mod context;
 mod formats;
 mod shop;

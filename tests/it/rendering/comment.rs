@@ -1,0 +1,116 @@
+//! The comment on a pull request, and its threads.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use super::shop::{self, steady};
+use crate::github::{Access, FakeGitHub, Pull};
+use crate::support::{Answer, FakeModel, Project, finding};
+
+struct Scene {
+    github: FakeGitHub,
+    pull: Pull,
+}
+
+impl Scene {
+    fn new(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
+        let github = FakeGitHub::start();
+        let pull = github.repository("acme/shop", before).open(after);
+        Self { github, pull }
+    }
+
+    fn shop() -> Self {
+        Self::new(shop::BEFORE, shop::AFTER)
+    }
+
+    /// Posts a review, and gives the comment.
+    fn review(&self, model: &FakeModel, exit: i32) -> String {
+        let project = Project::new();
+        let rolecall = self.github.serving(project.rolecall(model));
+        let rolecall = rolecall.env("GITHUB_TOKEN", self.github.token(Access::workflow()));
+        rolecall.review([self.pull.url().as_str(), "--post"]).exits(exit);
+        self.pull.bot_comments().remove(0).body
+    }
+}
+
+#[test]
+fn a_typical_comment_leads_with_the_verdict_and_links_each_finding() {
+    let scene = Scene::shop();
+    let comment = scene.review(&shop::model(shop::findings()), 0);
+    assert!(comment.contains(&format!("/acme/shop/blob/{}/shop/checkout.py#L3-L4)", scene.pull.head())), "{comment}");
+    assert_snapshot!("comment_typical", steady(&comment));
+    assert_snapshot!("thread", steady(&scene.pull.threads()[0].body));
+}
+
+#[test]
+fn a_clean_comment_still_counts_the_skipped_files() {
+    assert_snapshot!("comment_clean", steady(&Scene::shop().review(&shop::model(Vec::new()), 0)));
+}
+
+#[test]
+fn a_partial_comment_says_what_is_missing_before_anything_else() {
+    let model = FakeModel::start(|call| match (call.wants("findings"), call.turn()) {
+        (true, 0) => Answer::tool("write_report", json!({"path": "notes.md", "content": "", "expected_version": 0})),
+        (true, _) => Answer::error(400, "The request was rejected."),
+        (false, _) => shop::answer(call, &[]),
+    });
+    assert_snapshot!("comment_partial", steady(&Scene::shop().review(&model, 3)));
+}
+
+#[test]
+fn a_later_comment_says_what_is_new_fixed_and_still_open() {
+    let scene = Scene::shop();
+    scene.review(&shop::model(shop::findings()), 0);
+    scene.pull.push(&[("shop/refunds.py", "def refund(order):\n    pay_out(order.total * 2)\n")]);
+    let comment = scene.review(&FakeModel::finding([finding("shop/refunds.py", "order.total * 2", "Twice.")]), 0);
+    assert!(comment.contains("1 new, 0 fixed, 2 still open") && comment.contains("**New:** Twice."), "{comment}");
+
+    scene.pull.push(&[("shop/refunds.py", "def refund(order):\n    pay_out(order.total)\n")]);
+    let comment = scene.review(&FakeModel::clean(), 0);
+    assert!(comment.contains("0 new, 1 fixed, 2 still open"), "{comment}");
+    assert!(comment.split("### Fixed").nth(1).unwrap().contains("HIGH in `shop/refunds.py`: Twice."), "{comment}");
+}
+
+#[test]
+fn a_comment_that_is_too_long_keeps_the_worst_findings_and_stays_well_formed() {
+    let file = |number| (format!("services/billing/handlers/invoice_{number:03}.py"), format!("charge({number})\n"));
+    let files: Vec<(String, String)> = (0..300).map(file).collect();
+    let after: Vec<(&str, &str)> = files.iter().map(|(path, code)| (path.as_str(), code.as_str())).collect();
+    let described = |((path, code), number): (&(String, String), usize)| {
+        let words = format!("Defect {number}. {}\n```py\n", "Charged twice 💸 on a retry. ".repeat(30));
+        let mut one = finding(path, code.trim(), &words);
+        one["severity"] = if number >= 190 { "HIGH" } else { "LOW" }.into();
+        one
+    };
+    let findings: Vec<Value> = files.iter().zip(0..200).map(described).collect();
+    let comment = Scene::new(shop::BEFORE, &after).review(&FakeModel::finding(findings), 0);
+    assert!(comment.len() <= 65_536 && comment.contains("**Cut to fit.**"), "{} bytes", comment.len());
+    assert!((190..200).all(|number| comment.contains(&format!("Defect {number}."))), "{comment}");
+    assert!(comment.contains("300 files reviewed") && comment.contains(" more.*"), "{comment}");
+    assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
+    assert!(comment.contains("#### Summary") && !comment.contains("```"), "{comment}");
+}
+
+fn thread_suggesting(suggestion: &str) -> String {
+    let persona = "---\noutput: findings\nsuggestions: true\n---\nSuggest fixes.";
+    let before =
+        [shop::BEFORE, &[(".agents/mender.md", persona), (".agents/rolecall.yml", "roles: [mender]")]].concat();
+    let scene = Scene::new(&before, shop::AFTER);
+    let mut one = finding("shop/checkout.py", "        amount -= coupon.value", &"It can go negative. ".repeat(5000));
+    one["suggestion"] = suggestion.into();
+    scene.review(&FakeModel::finding([one]), 0);
+    scene.pull.threads().remove(0).body
+}
+
+#[test]
+fn a_suggestion_that_holds_a_fence_gets_a_longer_one() {
+    let thread = thread_suggesting("        note = '''\n```\n'''");
+    assert!(thread.contains("\n````suggestion\n        note = '''\n```\n'''\n````\n"), "{thread}");
+    assert!(thread.len() < 10_000);
+}
+
+#[test]
+fn a_suggestion_that_had_to_be_altered_cannot_be_applied_with_a_click() {
+    let thread = thread_suggesting(&format!("        key = '{}'", FakeModel::KEY));
+    assert!(thread.contains("key = '[redacted]'") && !thread.contains("```suggestion"), "{thread}");
+}
