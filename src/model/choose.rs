@@ -184,6 +184,7 @@ impl Opener<'_> {
         let (cache_dir, dry_run) = (self.choice.cache_dir.clone(), self.choice.dry_run);
         let opened = match local::open(Options { name, cache_dir, consent, dry_run, settings }).await {
             Err(LocalError::Declined) => return Err(SetupError::NothingConfigured),
+            Err(error) if !consented => return Err(SetupError::NoFallback(error)),
             opened => opened?,
         };
         self.notes.push(opened.note);

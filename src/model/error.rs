@@ -47,6 +47,9 @@ pub enum SetupError {
     #[cfg(feature = "local")]
     #[error(transparent)]
     Local(#[from] super::local::LocalError),
+    #[cfg(feature = "local")]
+    #[error("no model is configured, and {0}. Or set a provider's key, such as ANTHROPIC_API_KEY, or start Ollama")]
+    NoFallback(super::local::LocalError),
     #[cfg(not(feature = "local"))]
     #[error("this rolecall was built without the `local` feature. Use Ollama or a hosted model, or a default build")]
     NoLocalFeature,
