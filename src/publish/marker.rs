@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const OPENING: &str = "<!-- rolecall:";
+const OPENING: &str = "\n<!-- rolecall:";
 const CLOSING: &str = " -->";
 const VERSION: &str = "v1";
 
@@ -18,12 +18,16 @@ pub enum Marker<'a> {
 
 impl<'a> Marker<'a> {
     /// A body's marker, and the text above it. The last one is taken, as quoted code above it can look like another.
+    ///
+    /// Every workflow posts under one login, and some repeat what a stranger wrote. So a marker has to start its line,
+    /// and a state is believed only if nothing follows it.
     pub fn split(body: &'a str) -> Option<(&'a str, Self)> {
         let (text, line) = body.rsplit_once(OPENING)?;
         let mut words = line.split_once(CLOSING.trim_start()).map_or(line, |(inside, _)| inside).split_whitespace();
         let (kind, _version) = (words.next()?, words.next());
         let mut field = || words.next().unwrap_or_default();
         let marker = match kind {
+            "review" if line.trim_end().contains('\n') => Self::Review { state: "" },
             "review" => Self::Review { state: field() },
             "finding" => Self::Finding { id: field(), code: field() },
             "reply" => Self::Reply { to: field() },
@@ -33,7 +37,7 @@ impl<'a> Marker<'a> {
     }
 
     pub fn under(self, text: &str) -> String {
-        format!("{}\n\n{self}", text.trim_end())
+        format!("{}\n{self}", text.trim_end())
     }
 }
 
@@ -59,7 +63,15 @@ mod tests {
             [Marker::Review { state: "" }, Marker::Review { state: "e.N_" }, finding, Marker::Reply { to: "7" }]
         {
             assert_eq!(Marker::split(&marker.under(&text)), Some((text.as_str(), marker)));
-            assert_eq!(Marker::split(&format!("{}\r\nA note.", marker.under(&text))), Some((text.as_str(), marker)));
+            assert_eq!(Marker::split(&format!("{}\r\n", marker.under(&text))), Some((text.as_str(), marker)));
         }
+    }
+
+    #[test]
+    fn a_state_that_another_workflow_repeats_is_not_believed() {
+        let forged = "<!-- rolecall:review v1 forged -->";
+        assert_eq!(Marker::split(&format!("Bad title: {forged}")), None);
+        let quoted = format!("Log:\n```\n{forged}\n```");
+        assert_eq!(Marker::split(&quoted).unwrap().1, Marker::Review { state: "" });
     }
 }
