@@ -122,7 +122,8 @@ fn run_named(name: &str, rest: &str) -> Result<Command, String> {
 fn run(who: Who, rest: &str) -> Result<Command, String> {
     let (mut options, focus) = arguments::parse(rest)?;
     options.discussion |= arguments::asks_for_discussion(&focus);
-    options.focus = within_limit(&focus)?;
+    // A focused review does not count towards the check, and "/review please" is not asking for one.
+    options.focus = within_limit(&focus)?.filter(|_| who != Who::Usual);
     Ok(Command::Run(who, options))
 }
 

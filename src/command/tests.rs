@@ -19,6 +19,7 @@ fn a_command_starts_any_plain_line() {
     for comment in [
         "/review",
         "/Review\r\n",
+        "/review please",
         "\u{feff}/rolecall   REVIEW",
         "Thanks!\r\n/review",
         "> /pause\n\n/review",

@@ -22,6 +22,14 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
+    pub fn title(&self) -> &str {
+        self.output["title"].as_str().unwrap_or_default()
+    }
+
+    pub fn blocks(&self) -> bool {
+        matches!(self.conclusion.as_deref(), Some("failure" | "action_required"))
+    }
+
     pub fn failed_with_annotations(&self) -> bool {
         self.conclusion.as_deref() == Some("failure") && self.output["annotations_count"].as_u64() > Some(0)
     }

@@ -11,6 +11,9 @@ use crate::text;
 
 pub const NAME: &str = "rolecall";
 
+/// Starts the title of a run that blocks only for another pull request's sake.
+pub const HELD: &str = "Held: this commit does not pass in";
+
 pub fn of_report(report: &Report, page: &Page<'_>) -> CheckUpdate {
     let gated = page.fail_on.is_some();
     let conclusion = match report.outcome {
@@ -32,6 +35,11 @@ pub fn not_reviewed(why: &str, remedy: &str, gated: bool) -> CheckUpdate {
 /// No result reached the pull request. `summary` is safe Markdown.
 pub fn failed(title: &str, summary: String, gated: bool) -> CheckUpdate {
     update(unless(gated, Conclusion::Failure), title, summary)
+}
+
+/// A check belongs to a commit, so a pass here would also pass the pull request `other`.
+pub fn held_by(other: u64, summary: String) -> CheckUpdate {
+    update(Conclusion::ActionRequired, &format!("{HELD} pull request {other}"), summary)
 }
 
 pub fn cancelled(why: &str) -> CheckUpdate {

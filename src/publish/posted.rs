@@ -1,6 +1,7 @@
 //! What is already on a pull request, and which of it is ours.
 
 use super::marker::Marker;
+use super::sticky;
 use crate::github::{Comment, Thread};
 
 #[derive(Clone, Debug, Default)]
@@ -29,7 +30,8 @@ impl Posted {
 
     /// Oldest first. There is more than one only if two runs raced, and the oldest is the one that stays.
     pub fn stickies(&self) -> impl Iterator<Item = &Comment> {
-        self.own(&self.conversation).filter(|(_, marker)| matches!(marker, Marker::Review { .. })).map(|(one, _)| one)
+        let marked = self.own(&self.conversation).filter(|(_, marker)| matches!(marker, Marker::Review { .. }));
+        marked.map(|(comment, _)| comment).filter(|comment| sticky::is_stamped(comment.body()))
     }
 
     pub fn sticky(&self) -> Option<&Comment> {

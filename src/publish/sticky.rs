@@ -6,22 +6,31 @@ use crate::limits::github::BODY_BYTES;
 use crate::render::{Page, markdown};
 use crate::report::Report;
 
-/// Ends a first line that is a notice and not a verdict.
-const NOTICE: &str = " <!-- notice -->";
+/// The body starts with one of these. The stamp is inside the heading because a line that starts with an HTML comment
+/// is not rendered as Markdown.
+const VERDICT: &str = "## <!-- rolecall --> ";
+const NOTICE: &str = "#### <!-- rolecall --> ";
+
+/// Whether rolecall wrote both ends of a body, which another workflow that repeats a stranger's text would not have.
+pub(super) fn is_stamped(body: &str) -> bool {
+    body.starts_with(VERDICT) || body.starts_with(NOTICE)
+}
 
 pub fn body(report: &Report, page: &Page<'_>, state: &str) -> String {
     let marker = Marker::Review { state };
-    marker.under(&markdown::report(report, page, BODY_BYTES.saturating_sub(marker.under("").len())))
+    let text = markdown::report(report, page, BODY_BYTES.saturating_sub(marker.under(VERDICT).len()));
+    marker.under(&format!("{VERDICT}{}", text.trim_start_matches("## ")))
 }
 
-/// The last review with one line of safe Markdown above it, in place of any earlier notice.
-pub fn with_notice(last: Option<&Comment>, notice: &str, state: &str) -> String {
+/// The last review under a new state. A notice is one line of safe Markdown, and replaces any earlier one.
+///
+/// The state may have grown by a flag or a reason since the text was fitted; the margin under GitHub's limit takes that.
+pub fn amended(last: Option<&Comment>, notice: Option<&str>, state: &str) -> String {
     let text = last.and_then(|comment| Marker::split(comment.body())).map_or("", |(text, _)| text);
-    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    let review = if first.trim_end().ends_with(NOTICE) { rest.trim_start() } else { text };
     let marker = Marker::Review { state };
-    // A state can grow by a few bytes when only a flag in it has changed; the margin under GitHub's limit takes that.
-    marker.under(&format!("{notice}{NOTICE}\n\n{review}"))
+    let Some(notice) = notice else { return marker.under(text) };
+    let review = if text.starts_with(NOTICE) { text.split_once('\n').map_or("", |(_, rest)| rest) } else { text };
+    marker.under(&format!("{NOTICE}{notice}\n\n{}", review.trim_start()))
 }
 
 pub fn state(comment: &Comment) -> &str {

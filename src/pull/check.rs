@@ -1,9 +1,12 @@
 //! The life of one check run. One that is left in progress blocks a merge for good, so each is concluded.
 
+use std::collections::BTreeMap;
+
 use super::visit::Visit;
 use super::{Host, PullError};
 use crate::diff::ObjectId;
 use crate::github::{CheckRun, CheckUpdate, GithubError, PullRequest, write_once};
+use crate::limits::github::CONCLUSION_PAUSES;
 use crate::publish::check::{self, NAME};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +78,33 @@ pub async fn start(host: &Host, pull: &PullRequest) -> Result<Check, PullError> 
     }
 }
 
+async fn finish(host: &Host, pull: &PullRequest, run: u64, update: &CheckUpdate) -> Result<(), GithubError> {
+    let mut pauses = CONCLUSION_PAUSES.into_iter().filter(|_| !host.will_retry());
+    loop {
+        match (host.client.conclude_check(pull.repo(), run, update).await, pauses.next()) {
+            (Err(error), Some(pause)) if error.is_in_doubt() => tokio::time::sleep(pause).await,
+            (result, _) => return result,
+        }
+    }
+}
+
+/// Another open pull request with the same head, whose own last result blocks it.
+pub async fn blocking_twin(host: &Host, pull: &PullRequest) -> Option<u64> {
+    let mut runs = host.client.check_runs(pull.repo(), &pull.head.sha).await.ok()?;
+    runs.retain(|run| run.name == NAME && run.conclusion.as_deref().is_some_and(|ending| ending != "cancelled"));
+    runs.sort_by_key(|run| run.id);
+    let numbered = runs.into_iter().filter_map(|run| Some((pull_number(run.external_id.as_deref()?)?, run)));
+    for (number, last) in numbered.collect::<BTreeMap<u64, CheckRun>>() {
+        if number != pull.number && last.blocks() && !last.title().starts_with(check::HELD) {
+            let twin = host.client.pull_request(pull.repo(), number).await.ok();
+            if twin.is_none_or(|twin| twin.is_open() && twin.head.sha == pull.head.sha) {
+                return Some(number);
+            }
+        }
+    }
+    None
+}
+
 impl Visit<'_> {
     /// Starts the check if it is not running yet.
     pub async fn conclude(&mut self, update: &CheckUpdate) -> Result<(), PullError> {
@@ -84,7 +114,7 @@ impl Visit<'_> {
         match &self.check {
             Check::Running(runs) => {
                 for run in runs {
-                    self.host.client.conclude_check(self.pull.repo(), *run, update).await?;
+                    finish(self.host, &self.pull, *run, update).await?;
                 }
             }
             Check::Forbidden(warning) if !self.warnings.contains(warning) => self.warnings.push(warning.clone()),

@@ -27,13 +27,13 @@ impl Visit<'_> {
             Command::Run(who, options) => self.run(who, options, said).await,
             Command::Dismiss { id, reason } => self.dismiss(id.as_deref(), reason.as_deref(), said).await,
             Command::Pause => {
-                let notice = "⏸️ **Reviews of new pushes are paused.** Comment `/rolecall resume` to start them again.";
-                self.announce(notice, |ledger| ledger.paused = true).await?;
+                let notice = "⏸️ Reviews of new pushes are paused. Comment `/rolecall resume` to start them again.";
+                self.amend(Some(notice), |ledger| ledger.paused = true).await?;
                 Ok(Handled::noting("reviews of new pushes are paused"))
             }
             Command::Resume => {
                 if self.ledger.paused {
-                    self.announce("▶️ **Reviews are on again.**", |ledger| ledger.paused = false).await?;
+                    self.amend(Some("▶️ Reviews are on again."), |ledger| ledger.paused = false).await?;
                     self.read_conversation().await?;
                 }
                 self.review_unasked().await

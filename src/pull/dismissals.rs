@@ -22,6 +22,9 @@ impl Visit<'_> {
             self.reply("dismiss", &text).await?;
             return Ok(Handled::noting(format!("no open finding has the id {id}")));
         }
+        // Saved before the comment is rebuilt, which a push could cut short.
+        self.amend(None, |ledger| _ = ledger.dismiss(&id, &said.by, reason)).await?;
+        self.read_conversation().await?;
         self.review(Order::of(Selection::Nobody)).await
     }
 

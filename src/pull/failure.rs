@@ -25,12 +25,12 @@ impl Visit<'_> {
         let summary = format!("{}\n\nComment `/rolecall review` to try again.", sanitiser.fenced(&cause, "text"));
         let update = publish::check::failed("Review failed: this change was not reviewed", summary, self.is_gated());
         let notice = format!(
-            "❌ **Review failed: `{}` was not reviewed.** {} Comment `/rolecall review` to try again.",
+            "❌ Review failed: `{}` was not reviewed. {} Comment `/rolecall review` to try again.",
             self.pull.head.sha.short(),
             sanitiser.code(cause.lines().next().unwrap_or_default()),
         );
         let concluded = self.conclude(&update).await;
-        self.announce(&notice, |_| {}).await.and(concluded)
+        self.amend(Some(&notice), |_| {}).await.and(concluded)
     }
 
     /// For a job whose last attempt may have ended before it could show anything.

@@ -9,13 +9,13 @@ use super::visit::Visit;
 use super::{Handled, Order, PullError, Review, Setting};
 use crate::context::Evidence;
 use crate::contract::Budget;
-use crate::github::{CommentKind, GithubError};
+use crate::github::{CommentKind, Conclusion, GithubError};
 use crate::ledger::{Dismissed, Ledger};
 use crate::limits::github::MERGES;
 use crate::model::Models;
 use crate::publish::{self, Plan};
 use crate::render::{self, markdown};
-use crate::report::Usage;
+use crate::report::{Exit, Usage};
 use crate::review::{self, Checkpoint, Control, Event, Request, Reviewed, Selection};
 use crate::store::Grant;
 
@@ -132,9 +132,21 @@ impl Visit<'_> {
         Ok(Handled::noting(why))
     }
 
+    /// A push starts the usual review anew, but nothing gives a command again.
+    async fn head_moved(&mut self, order: &Order) -> Result<Handled, PullError> {
+        let handled = self.stop("the pull request changed while it was read").await?;
+        if self.said.is_some() && order.selection != Selection::Nobody {
+            let text = "The pull request changed while this ran, so nothing was posted. Give the command again.";
+            self.reply("moved", text).await?;
+        }
+        Ok(handled)
+    }
+
     async fn answer(&mut self, mut work: Work) -> Result<Handled, PullError> {
         let (reviewed, setting) = (self.run_personas(&mut work, None).await?, self.setting(&work.source));
-        let replied = self.reply("answer", &markdown::answer(&reviewed.report, &setting.page())).await;
+        // Only a whole answer stops a rerun from trying again.
+        let purpose = if reviewed.report.exit(None) == Exit::Success { "answer" } else { "unfinished" };
+        let replied = self.reply(purpose, &markdown::answer(&reviewed.report, &setting.page())).await;
         let unpublished = self.final_error(replied)?;
         Ok(handled(&work.order, reviewed, setting, unpublished))
     }
@@ -147,7 +159,7 @@ impl Visit<'_> {
             let dismissed = self.ledger.dismissed.clone();
             match self.publish(&reviewed, &setting, merges < MERGES).await {
                 Ok(Publication::Done) => break (reviewed, None),
-                Ok(Publication::HeadMoved) => return self.stop("the pull request changed while it was read").await,
+                Ok(Publication::HeadMoved) => return self.head_moved(&work.order).await,
                 Ok(Publication::Overtaken) => merges += 1,
                 Err(error) => break (reviewed, self.final_error(Err(error))?),
             }
@@ -158,6 +170,12 @@ impl Visit<'_> {
         let mut update = publish::check::of_report(&reviewed.report, &setting.page());
         if unpublished.is_some() {
             update = publish::check::failed("Review failed: it could not be posted", update.summary, self.is_gated());
+        }
+        if self.is_gated()
+            && update.conclusion == Conclusion::Success
+            && let Some(other) = check::blocking_twin(self.host, &self.pull).await
+        {
+            update = publish::check::held_by(other, update.summary);
         }
         let mut concluded = self.conclude(&update).await;
         if merges > 0 && concluded.is_ok() {

@@ -69,25 +69,28 @@ struct Payload {
     check_suite: Option<CheckSuite>,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize)]
 struct Repository {
+    id: Option<u64>,
     full_name: Repo,
 }
 
 #[derive(Deserialize)]
 struct Pull {
     number: u64,
-    head: Option<Head>,
+    base: Option<Branch>,
+    head: Option<Branch>,
 }
 
 #[derive(Deserialize)]
-struct Head {
-    repo: Option<HeadRepository>,
+struct Branch {
+    repo: Option<BranchRepository>,
 }
 
 /// A check suite's pull requests name their repositories without the owner.
 #[derive(Deserialize)]
-struct HeadRepository {
+struct BranchRepository {
+    id: Option<u64>,
     full_name: Option<Repo>,
 }
 
@@ -169,16 +172,23 @@ impl Payload {
             _ if self.action != "rerequested" => return Err("nobody asked for the check again"),
             (Some(run), _) if run.name == check::NAME => {
                 let own = run.external_id.as_deref().and_then(super::check::pull_number);
-                own.or(run.pull_requests.first().map(|pull| pull.number))
+                own.or_else(|| self.first_own(&run.pull_requests))
             }
-            (None, Some(suite)) => suite.pull_requests.first().map(|pull| pull.number),
+            (None, Some(suite)) => self.first_own(&suite.pull_requests),
             _ => None,
         };
         Ok((number.ok_or("the check is not rolecall's on a pull request")?, What::Rerun))
     }
 
+    /// A check also lists pull requests from its branch into other repositories, whose numbers mean nothing here.
+    fn first_own(&self, pulls: &[Pull]) -> Option<u64> {
+        let here = self.repository.as_ref()?.id;
+        let target = |pull: &Pull| pull.base.as_ref()?.repo.as_ref()?.id;
+        pulls.iter().find(|pull| target(pull).is_none_or(|id| Some(id) == here)).map(|pull| pull.number)
+    }
+
     fn is_from_outside(&self, repo: &Repo) -> bool {
-        let is_fork = |head: &Head| head.repo.as_ref().and_then(|fork| fork.full_name.as_ref()) != Some(repo);
+        let is_fork = |head: &Branch| head.repo.as_ref().and_then(|fork| fork.full_name.as_ref()) != Some(repo);
         self.pull_request.as_ref().and_then(|pull| pull.head.as_ref()).is_some_and(is_fork)
             || self.sender.as_ref().is_some_and(|sender| sender.login == "dependabot[bot]")
     }

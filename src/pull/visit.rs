@@ -190,13 +190,16 @@ impl<'a> Visit<'a> {
         changed
     }
 
-    /// Puts one line above the last review, and makes a small change to the newest ledger.
-    pub async fn announce(&mut self, notice: &str, change: impl Fn(&mut Ledger)) -> Result<(), PullError> {
+    /// Makes a small change to the newest ledger at once, and may put one line above the last review.
+    pub async fn amend(&mut self, notice: Option<&str>, change: impl Fn(&mut Ledger)) -> Result<(), PullError> {
         for _ in 0..MERGES {
             self.read_conversation().await?;
             change(&mut self.ledger);
             let state = self.remember(&self.ledger).await?;
-            let body = sticky::with_notice(self.posted.sticky(), notice, &state);
+            if notice.is_none() && (state.is_empty() || self.posted.sticky().is_none()) {
+                break;
+            }
+            let body = sticky::amended(self.posted.sticky(), notice, &state);
             let Some(author) = self.publisher().announce(&body).await?.lost_to else { break };
             self.posted = Posted { login: author, conversation: Vec::new(), ..std::mem::take(&mut self.posted) };
         }

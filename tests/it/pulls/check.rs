@@ -1,6 +1,7 @@
 //! The check run, with and without a gate.
 
 use super::scene::{GATED, LIB, Scene, model_finding, subtracts};
+use crate::github::MAINTAINER;
 use crate::support::{Answer, FakeModel};
 
 /// The exit code and the conclusion, first with no gate and then with `fail_on: high`.
@@ -111,4 +112,17 @@ fn a_broken_config_or_a_missing_model_fails_in_plain_sight() {
     runner.env("ROLECALL_API_KEY", "").run().exits(2).says("API_KEY");
     assert_eq!(scene.conclusion(), "neutral");
     scene.comment_has("was not reviewed");
+}
+
+#[test]
+fn a_second_pull_request_of_the_same_commit_cannot_pass_the_first() {
+    let scene = Scene::with(&[GATED], model_finding([subtracts()]));
+    scene.opened().exits(1);
+    let twin = scene.repository.open_at(&scene.pull.head());
+    twin.edit(|twin| twin.base = twin.head.clone());
+    scene.on(&twin.event("opened")).exits(0);
+    assert_eq!(scene.conclusion(), "action_required");
+
+    scene.on(&scene.pull.reply(&scene.pull.threads()[0], MAINTAINER, "/rolecall dismiss")).exits(0);
+    assert_eq!(scene.conclusion(), "success", "the twin, being only held, holds nothing in its turn");
 }

@@ -2,7 +2,7 @@
 
 use super::scene::{GATED, LIB, Scene, model_finding, subtracts};
 use crate::github::{Fault, MAINTAINER};
-use crate::support::FakeModel;
+use crate::support::{Answer, FakeModel};
 
 fn reactions(scene: &Scene) -> Vec<String> {
     scene.pull.comments_where(|_| true).into_iter().flat_map(|comment| comment.reactions).collect()
@@ -206,4 +206,16 @@ fn a_command_that_fails_says_so_where_it_was_given() {
     scene.github.inject(Fault::new("GET", "/compare/", 404));
     scene.maintainer_says("/ask Why?").exits(2);
     assert!(scene.last_reply().starts_with("❌") && scene.repository.checks().is_empty());
+}
+
+#[test]
+fn a_question_that_failed_is_answered_by_a_rerun() {
+    let down = Scene::with(&[], FakeModel::start(|_| Answer::error(401, "Bad key")));
+    let event = down.pull.say(MAINTAINER, "/ask Why?");
+    down.on(&event).exits(4);
+    assert!(down.last_reply().contains("There is no answer"));
+
+    let mended = Scene { model: FakeModel::clean(), ..down };
+    mended.on(&event).exits(0);
+    assert_eq!((mended.model_calls(), mended.pull.bot_comments().len()), (1, 2));
 }

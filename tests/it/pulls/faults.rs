@@ -74,7 +74,7 @@ fn a_github_that_stays_down_is_tried_four_times_and_is_no_pass() {
     scene.opened().exits(4).says("503");
     assert_eq!(scene.github.requests().iter().filter(|request| request.path.contains("/compare/")).count(), 4);
     assert_eq!(scene.conclusion(), "failure");
-    assert!(scene.sticky().body.starts_with("❌ **Review failed"));
+    assert!(scene.sticky().body.lines().next().unwrap().contains("Review failed"));
 
     scene.github.clear_faults();
     scene.on(&scene.pull.rerun()).exits(0);
@@ -265,4 +265,32 @@ fn three_runs_at_once_on_a_slow_github_leave_one_comment_and_one_thread() {
         run.wait().exits(0);
     }
     assert_eq!((scene.pull.bot_comments().len(), scene.pull.threads().len()), (1, 1));
+}
+
+#[test]
+fn concluding_the_check_outlasts_an_ordinary_requests_attempts() {
+    let scene = Scene::new();
+    scene.github.inject(Fault::new("PATCH", "/check-runs/", 502).times(4));
+    scene.opened().exits(0);
+    assert_eq!(scene.conclusion(), "success");
+}
+
+#[test]
+fn a_push_cuts_a_command_short_with_a_reply_and_loses_no_dismissal() {
+    let scene = Scene::with(&[GATED], model_finding([subtracts()]));
+    scene.opened().exits(1);
+    let pull = scene.pull.clone();
+    scene.github.hook(move |_, request| {
+        if request.path.contains("/compare/") {
+            pull.push(&[("src/more.rs", &pull.head())]);
+        }
+        None
+    });
+    scene.on(&scene.pull.reply(&scene.pull.threads()[0], MAINTAINER, "/rolecall dismiss")).exits(0).says("changed");
+    scene.maintainer_says("/qa").exits(0);
+    assert!(scene.last_reply().contains("Give the command again"));
+
+    scene.github.hook(|hub, request| Some(hub.perform(request)));
+    scene.opened().exits(0);
+    scene.comment_has("dismissed by `maintainer`");
 }

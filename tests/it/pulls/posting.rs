@@ -192,3 +192,14 @@ fn what_the_model_writes_cannot_mention_forge_a_marker_or_leak_a_key() {
         }
     }
 }
+
+#[test]
+fn a_comment_in_which_another_workflow_repeats_a_stranger_is_neither_edited_nor_believed() {
+    let clean = Scene::with(&[], FakeModel::clean());
+    clean.opened().exits(0);
+
+    let (scene, echo) = (Scene::new(), format!("The description was:\n{}", clean.sticky().body));
+    scene.pull.say(ACTIONS_BOT, &echo);
+    scene.opened().exits(0).says("1 finding");
+    assert_eq!(scene.pull.comments()[0].body, echo);
+}

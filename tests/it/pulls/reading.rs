@@ -148,3 +148,12 @@ fn the_annotations_of_a_few_failed_checks_are_evidence_and_are_optional() {
     assert_eq!((0..5).filter(|n| prompts.contains(&format!("suspicious arithmetic {n}"))).count(), 2);
     assert!(!prompts.contains("by chance") && !prompts.contains("this time"));
 }
+
+#[test]
+fn a_suites_rerun_takes_no_number_from_another_repositorys_pull_request() {
+    let scene = Scene::new();
+    let mut event = Event { name: "check_suite", ..scene.pull.event("rerequested") };
+    let listed = |number: u64, repository: u64| json!({"number": number, "base": {"repo": {"id": repository}}});
+    event.payload["check_suite"] = json!({"pull_requests": [listed(9, 1), listed(1, scene.repository.id)]});
+    scene.on(&event).exits(0).says("1 finding");
+}
