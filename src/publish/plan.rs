@@ -6,6 +6,7 @@ use super::marker::Marker;
 use super::{OwnThread, Posted, sticky};
 use crate::diff::is_escaped;
 use crate::github::InlineComment;
+use crate::ledger::Ledger;
 use crate::limits::github::{RESOLUTIONS_PER_RUN, THREADS_PER_REVIEW};
 use crate::render::{Page, markdown};
 use crate::report::{Closed, Finding, Outcome, Report};
@@ -21,9 +22,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(report: &Report, page: &Page<'_>, state: &str, posted: &Posted) -> Self {
+    pub fn new(report: &Report, ledger: &Ledger, page: &Page<'_>, state: &str, posted: &Posted) -> Self {
         let worth_a_comment = !report.files.is_empty() || posted.sticky().is_some();
-        let (unthreaded, orphans) = pair(report, posted);
+        let (unthreaded, orphans) = pair(report, ledger, posted);
         let threads = unthreaded.into_iter().filter_map(|finding| thread(finding, page));
         Self {
             comment: worth_a_comment.then(|| sticky::body(report, page, state)),
@@ -36,16 +37,17 @@ impl Plan {
 /// The open findings that have no thread, and the threads whose findings the report does not know.
 ///
 /// Such a thread may date from before the state was lost, so it stands for one finding of the same severity on the
-/// same code.
-fn pair<'a>(report: &'a Report, posted: &'a Posted) -> (Vec<&'a Finding>, Vec<OwnThread<'a>>) {
+/// same code. One that the ledger knows to be fixed does not: a defect that comes back is news.
+fn pair<'a>(report: &'a Report, ledger: &Ledger, posted: &'a Posted) -> (Vec<&'a Finding>, Vec<OwnThread<'a>>) {
     let closed = report.fixed.iter().chain(&report.dismissed).map(|closed| &closed.finding);
     let known: HashSet<&str> = report.findings.iter().chain(closed).map(|finding| finding.id.as_str()).collect();
     let threaded: HashSet<&str> = posted.threads().map(|thread| thread.finding).collect();
     let mut orphans: Vec<_> = posted.threads().filter(|thread| !known.contains(thread.finding)).collect();
+    let was_fixed = |thread: &OwnThread<'_>| ledger.fixed.iter().any(|one| one.tracked.finding.id == thread.finding);
     let mut unthreaded = Vec::new();
     for finding in report.findings.iter().filter(|finding| !threaded.contains(finding.id.as_str())) {
         let code = code(finding);
-        match orphans.iter().position(|orphan| orphan.code == code) {
+        match orphans.iter().position(|orphan| orphan.code == code && !was_fixed(orphan)) {
             Some(at) => _ = orphans.swap_remove(at),
             None => unthreaded.push(finding),
         }

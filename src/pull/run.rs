@@ -246,7 +246,7 @@ impl Visit<'_> {
             return Ok(Publication::Overtaken);
         }
         let state = self.remember(&reviewed.ledger).await?;
-        let plan = Plan::new(&reviewed.report, &setting.page(), &state, &self.posted);
+        let plan = Plan::new(&reviewed.report, &reviewed.ledger, &setting.page(), &state, &self.posted);
         let applied = self.publisher().apply(&plan).await?;
         self.warnings.extend(applied.warnings);
         let Some(author) = applied.lost_to.filter(|_| may_merge) else { return Ok(Publication::Done) };

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::json;
+
 use super::scene::{GATED, Scene, id_of, report_added};
 use crate::github::{Access, Event, MAINTAINER};
-use crate::support::{FakeModel, finding};
+use crate::support::{Answer, FakeModel, finding};
 
 const FILES: usize = 40;
 
@@ -24,11 +26,15 @@ fn module(file: usize, rewritten: bool) -> String {
     (0..6).map(function).collect()
 }
 
-/// Reports every planted defect that it is shown, never twice in the same words.
+/// Reports every planted defect that it is shown, never twice in the same words, and refutes none.
 fn rewording_model() -> FakeModel {
     const WORDINGS: [&str; 3] = ["This can panic", "A failure here aborts the process", "Unchecked result"];
     let calls = AtomicUsize::new(0);
     FakeModel::start(move |call| {
+        if call.wants("verdicts") {
+            let verdicts: Vec<_> = (1..=4).map(|finding| json!({"finding": finding, "verdict": "stands"})).collect();
+            return Answer::tool("submit", json!({"verdicts": verdicts}));
+        }
         let turn = calls.fetch_add(1, Ordering::Relaxed);
         let words = format!("{} (take {turn}).", WORDINGS[turn % WORDINGS.len()]);
         let planted = (0..FILES).map(|file| finding(&path(file), &format!("planted_{file}().unwrap();"), &words));
