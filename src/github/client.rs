@@ -117,6 +117,10 @@ impl Client {
         Ok(pages.into_iter().flatten().collect())
     }
 
+    pub fn has_posts_to_spare(&self) -> bool {
+        self.limiter.as_ref().is_none_or(|limiter| limiter.has_posts_to_spare())
+    }
+
     /// The first pages of a listing, and whether there are more.
     pub async fn pages<P: DeserializeOwned>(&self, route: &str, most: usize) -> Result<(Vec<P>, bool), GithubError> {
         let joiner = if route.contains('?') { '&' } else { '?' };
@@ -202,7 +206,10 @@ impl Client {
     async fn exchange(&self, call: &Call, token: Option<&SecretString>) -> Result<Response<Bytes>, GithubError> {
         let request = call.request(token)?;
         let _permit = match &self.limiter {
-            Some(limiter) => Some(limiter.admit(&call.method, &call.path()).await),
+            Some(limiter) => {
+                let admitted = limiter.admit(&call.method, &call.path()).await;
+                Some(admitted.map_err(|wait| GithubError::RateLimited { request: call.name(), wait })?)
+            }
             None => None,
         };
         let unreachable = |cause: String| GithubError::Unreachable { request: call.name(), cause };

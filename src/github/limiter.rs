@@ -14,9 +14,12 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
 use crate::config::server::Pace;
+use crate::limits::github::RATE_LIMIT_WAIT;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
+/// Posts that can be done without stop at one part in this many of a limit.
+const SPARE_PARTS: u64 = 4;
 
 pub struct Limiter {
     in_flight: Semaphore,
@@ -39,17 +42,29 @@ impl Limiter {
         }
     }
 
-    /// Waits until this request may be sent.
-    pub async fn admit(&self, method: &Method, path: &str) -> Permit<'_> {
+    /// Waits until this request may be sent. A long wait is returned instead: a job that sat it out would hold a worker
+    /// that other installations need.
+    pub async fn admit(&self, method: &Method, path: &str) -> Result<Permit<'_>, Duration> {
         let cost = Cost::of(method, path);
         loop {
             let replicas = self.replicas.load(Ordering::Relaxed).max(1);
             let slots = replicas.min(self.windows().slots) as u32;
             let permit = Permit { _slots: self.in_flight.acquire_many(slots).await.ok() };
-            let Err(free_at) = self.windows().spend(cost, replicas, Instant::now()) else { return permit };
+            let Err(free_at) = self.windows().spend(cost, replicas, Instant::now()) else { return Ok(permit) };
             drop(permit);
+            let wait = free_at.saturating_duration_since(Instant::now());
+            if wait > RATE_LIMIT_WAIT {
+                return Err(wait);
+            }
             tokio::time::sleep_until(free_at).await;
         }
+    }
+
+    /// Whether a post that nothing depends on would leave most of both limits to those that matter.
+    pub fn has_posts_to_spare(&self) -> bool {
+        let (parts, now) = (SPARE_PARTS * self.replicas.load(Ordering::Relaxed).max(1), Instant::now());
+        let Windows { posts_in_minute, posts_in_hour, .. } = &mut *self.windows();
+        [posts_in_minute, posts_in_hour].into_iter().all(|window| window.full_until(1, parts, now).is_none())
     }
 
     /// Holds back every request, as GitHub asks when a limit has been hit all the same.

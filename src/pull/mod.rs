@@ -33,6 +33,8 @@ pub struct Handled {
     pub review: Option<Review>,
     /// A review was due and was cut short, so its absence is no skip.
     pub cut_short: bool,
+    /// Nothing was posted because the head that was read is no longer the head.
+    pub head_moved: bool,
     /// What could not be done, and loses no finding.
     pub warnings: Vec<String>,
 }
@@ -111,6 +113,16 @@ pub async fn handle(trigger: &Trigger, host: &Host, control: Control) -> Result<
         What::Command(said) => visit.obey(said).await,
     };
     visit.leave(result).await
+}
+
+/// Shows that a command was heard, ahead of its turn. [`handle`] still checks who gave it.
+pub async fn greet(trigger: &Trigger, host: &Host) {
+    if let What::Command(said) = &trigger.what
+        && said.invocation.if_persona.is_none()
+        && matches!(host.client.can_write(&trigger.repo, &said.by).await, Ok(true))
+    {
+        visit::acknowledge(host, &trigger.repo, said).await;
+    }
 }
 
 /// Shows on the pull request that `trigger` will not be tried again, unless [`handle`] has already.

@@ -139,7 +139,7 @@ impl Visit<'_> {
             let text = "The pull request changed while this ran, so nothing was posted. Give the command again.";
             self.reply("moved", text).await?;
         }
-        Ok(handled)
+        Ok(Handled { head_moved: true, ..handled })
     }
 
     async fn answer(&mut self, mut work: Work) -> Result<Handled, PullError> {

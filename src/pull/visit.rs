@@ -48,7 +48,7 @@ impl<'a> Visit<'a> {
         if let Some(said) = said
             && !host.client.can_write(&trigger.repo, &said.by).await?
         {
-            if said.invocation.if_persona.is_none() {
+            if said.invocation.if_persona.is_none() && host.client.has_posts_to_spare() {
                 // A reply would let anyone fill the pull request with the bot's comments.
                 let _ = host.client.react(&trigger.repo, said.kind(), said.comment, Reaction::Confused).await;
             }

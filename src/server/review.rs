@@ -86,9 +86,10 @@ impl Attempt<'_> {
 
         let cancel = control.cancel.clone();
         let handled = tokio::select! {
-            handled = pull::handle(&self.trigger, &host, control) => handled,
-            never = self.cancel_when_pushed_to(&host.client, &cancel) => match never {},
-        };
+                    handled = pull::handle(&self.trigger, &host, control) => handled,
+                    never = self.cancel_when_pushed_to(&host.client, &cancel) => match never {},
+        never = self.greet_waiting_commands(&host) => match never {},
+                };
         drop(host);
         cache.settle(folder).await;
         Ok(self.finish(handled?).await)
@@ -122,10 +123,33 @@ impl Attempt<'_> {
         std::future::pending().await
     }
 
+    /// A command may wait as long as this job takes, and whoever gave it should see that it was heard.
+    async fn greet_waiting_commands(&self, host: &Host) -> Infallible {
+        let mut greeted = 0;
+        loop {
+            tokio::time::sleep(self.service.poll_interval()).await;
+            if let Ok(Some((id, work))) = self.lease.waiting_command(greeted).await {
+                greeted = id;
+                if let Ok(trigger) = event::stored_trigger(&work) {
+                    pull::greet(&trigger, host).await;
+                }
+            }
+        }
+    }
+
     async fn finish(&self, handled: Handled) -> Ending {
         let outcome = handled.outcome();
         for warning in &handled.warnings {
             tracing::warn!(warning, "part of the review was not posted");
+        }
+        // GitHub may have shown the old head for the very push that this job is about. Then no other job is coming.
+        let is_push = self.lease.job().kind == Kind::Push;
+        if handled.head_moved
+            && is_push
+            && !self.lease.is_last_attempt()
+            && matches!(self.lease.waiting_push().await, Ok(None))
+        {
+            return retry(self.service, self.lease, handled.note, None);
         }
         let Some(review) = handled.review else { return skipped(handled.note) };
         let mut notes: Vec<String> = review.unpublished.iter().map(ToString::to_string).collect();

@@ -122,6 +122,17 @@ impl Lease {
         Ok(newest.fetch_optional(&self.store.reader).await?)
     }
 
+    /// The id and the work of the first command after `id` that is waiting for this job to end.
+    pub async fn waiting_command(&self, after: i64) -> Result<Option<(i64, String)>, StoreError> {
+        let next = sqlx::query_as(
+            "SELECT id, work FROM jobs
+             WHERE repository = $1 AND number = $2 AND state = 'queued' AND kind = 'command' AND id > $3
+             ORDER BY id LIMIT 1",
+        );
+        let next = next.bind(self.job.tenant.to_string()).bind(signed(self.job.number)).bind(after);
+        Ok(next.fetch_optional(&self.store.reader).await?)
+    }
+
     /// The pull request's ledger, as it was saved.
     pub async fn ledger(&self) -> Result<Option<String>, StoreError> {
         let stored = self.read_pull("SELECT ledger FROM pulls WHERE repository = $1 AND number = $2").await?;

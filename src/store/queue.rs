@@ -38,6 +38,9 @@ const NEXT_JOB: &str = "
     ORDER BY installation_load, installation_served, repository_load, repository_served, job
     LIMIT 1";
 
+/// What the statement that takes a job returns of it.
+type Taken = (String, String, String, i64, String, String, i64, String);
+
 impl Store {
     /// Leases the next job, if one can start.
     pub async fn claim(&self, config: &Arc<ServerConfig>) -> Result<Option<Lease>, StoreError> {
@@ -65,7 +68,7 @@ impl Store {
         .bind(id)
         .execute(&mut *transaction)
         .await?;
-        let taken: Option<(String, String, String, i64, String, String, i64, String)> = sqlx::query_as(
+        let taken: Option<Taken> = sqlx::query_as(
             "UPDATE jobs
              SET state = 'running', lease = $2, attempts = attempts + 1, due_at = (SELECT now FROM clock) + $3
              WHERE id = $1 AND state = 'queued' AND due_at <= (SELECT now FROM clock)

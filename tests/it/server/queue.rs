@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::scene::{DEFECT, Database, Delivery, Scene, conclusion, open_in, reviewer};
-use crate::github::{FakeApp, MAINTAINER, Pull};
-use crate::support::{Gate, wait_until};
+use crate::github::{FakeApp, Fault, MAINTAINER, Pull};
+use crate::support::{Gate, Response, wait_until};
 
 on_both_databases!(
     a_pull_request_is_reviewed_once_however_often_it_is_delivered,
@@ -14,6 +14,10 @@ on_both_databases!(
     pushes_that_wait_become_one_review_and_a_command_among_them_still_runs,
     a_busy_repository_does_not_starve_another,
     a_busy_repository_leaves_workers_free,
+    a_push_that_no_delivery_is_left_for_is_reviewed_all_the_same,
+    a_command_that_has_to_wait_is_acknowledged_at_once,
+    an_installation_that_is_rate_limited_for_long_holds_no_worker,
+    strangers_cannot_use_up_an_installations_posts,
     a_dismissal_outlives_the_server,
     removing_an_installation_deletes_its_data_and_no_other,
     old_rows_are_deleted,
@@ -218,4 +222,51 @@ fn old_rows_are_deleted(database: Database) {
     let _server = scene.serve();
     wait_until("the old ledger is gone", || sql.count("pulls WHERE number = 1") == 0);
     assert_eq!(["jobs", "pulls", "spending", "reports WHERE job = 1"].map(|rows| sql.count(rows)), [1, 1, 1, 0]);
+}
+
+fn a_push_that_no_delivery_is_left_for_is_reviewed_all_the_same(database: Database) {
+    let (scene, gate) = held(database);
+    let (server, pull) = (scene.serve(), scene.open());
+    server.deliver(pull.event("opened"));
+    gate.wait_for(1);
+    pull.push(&[("notes.txt", "More\n")]);
+    gate.open();
+    wait_until("the new head is reviewed", || conclusion(&pull).as_deref() == Some("success"));
+}
+
+fn a_command_that_has_to_wait_is_acknowledged_at_once(database: Database) {
+    let (scene, gate) = held(database);
+    let (server, pull) = (scene.serve(), scene.open());
+    server.deliver(pull.event("opened"));
+    gate.wait_for(1);
+    server.deliver(pull.say(MAINTAINER, "/rolecall help"));
+    wait_until("it has reacted", || pull.comments()[0].reactions == ["eyes"]);
+    gate.open();
+    server.settle();
+}
+
+fn an_installation_that_is_rate_limited_for_long_holds_no_worker(database: Database) {
+    let scene = Scene::with(database, reviewer);
+    scene.configure(json!({"workers": 1}));
+    let limited =
+        Response::json(403, json!({"message": "You have exceeded a secondary rate limit"})).header("retry-after", 3000);
+    scene.github.inject(Fault::answering("GET", "widgets/pulls/1$", limited));
+    let server = scene.serve();
+    server.deliver(scene.open().event("opened"));
+    wait_until("the limit is hit", || server.metric(r#"attempts_total{ending="retry"}"#) > 0.0);
+    server.deliver(scene.open().event("opened"));
+
+    let other = open_in(&scene.github.repository("other/tools", &[("a", "a")]));
+    other.repository.install(2);
+    server.deliver(other.event("opened"));
+    wait_until("the other installation is served", || conclusion(&other).is_some());
+}
+
+fn strangers_cannot_use_up_an_installations_posts(database: Database) {
+    let scene = Scene::with(database, reviewer);
+    scene.configure(json!({"workers": 1, "github": {"posts_per_hour": 8}}));
+    let (server, pull) = (scene.serve(), scene.open());
+    (0..8).for_each(|_| drop(server.deliver(pull.say("stranger", "/review"))));
+    server.handle(pull.event("opened"));
+    assert_eq!((pull.threads().len(), conclusion(&pull).unwrap().as_str()), (1, "success"));
 }
