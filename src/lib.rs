@@ -32,6 +32,7 @@ mod review;
 mod server;
 mod store;
 mod text;
+mod web;
 mod yaml;
 
 pub use cli::main;

@@ -16,6 +16,7 @@ use super::{McpError, Server};
 use crate::config::mcp::Transport;
 use crate::limits::mcp as limits;
 use crate::text;
+use crate::web;
 
 pub type Client = RunningService<RoleClient, ClientConfig>;
 type Failure = Box<dyn Error + Send + Sync>;
@@ -88,7 +89,7 @@ async fn attempt(server: &Server, secrets: &Secrets, lifecycle: ClientLifecycleM
                 .max_json_response_size(limits::MESSAGE_BYTES)
                 .max_sse_event_size(limits::MESSAGE_BYTES);
             config.auth_header = secrets.0.values().next().map(|token| token.expose_secret().into());
-            handshake(StreamableHttpClientTransport::with_client(url.client().build()?, config), lifecycle).await
+            handshake(StreamableHttpClientTransport::with_client(web::client(url).build()?, config), lifecycle).await
         }
     }
 }

@@ -43,19 +43,6 @@ impl Endpoint {
         url.set_path(path);
         Self(url)
     }
-
-    /// A client for this endpoint, which follows no redirect: a key goes to the host that it was given for.
-    pub fn client(&self) -> reqwest::ClientBuilder {
-        let builder = reqwest::Client::builder()
-            .user_agent(concat!("rolecall/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none());
-        match (self.is_loopback(), self.is_encrypted()) {
-            // Reading the system's roots takes longer than the rest of start-up, and fails where there are none.
-            (true, false) => builder.no_proxy().tls_certs_only([]),
-            (true, true) => builder.no_proxy(),
-            (false, _) => builder,
-        }
-    }
 }
 
 impl fmt::Display for Endpoint {

@@ -14,6 +14,7 @@ use crate::limits::model as limits;
 use crate::model::SetupError;
 use crate::model::access::{Access, Key};
 use crate::model::provider::Provider;
+use crate::web;
 
 /// Models share a client, and with it their connections and TLS roots.
 #[derive(Default)]
@@ -25,7 +26,7 @@ impl Clients {
         if let Some((_, client)) = self.0.iter().find(|(other, _)| *other == kind) {
             return Ok(client.clone());
         }
-        let client = endpoint.client().connect_timeout(limits::CONNECT).build();
+        let client = web::client(endpoint).connect_timeout(limits::CONNECT).build();
         let client = client.map_err(|error| SetupError::Client(root_cause(&error)))?;
         self.0.push((kind, client.clone()));
         Ok(client)

@@ -15,7 +15,7 @@ const ROWS: [&str; 13] = [
     "agent",
     "context catalog",
     "github model git store mcp area",
-    "operator",
+    "operator web",
     "persona config command ledger",
     "report yaml",
     "contract diff",
