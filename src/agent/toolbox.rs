@@ -85,6 +85,8 @@ impl<'a> Toolbox<'a> {
             match session {
                 Err(reason) => refusals.push(Refusal { tool: server.name.clone(), reason: reason.clone() }),
                 Ok(session) => {
+                    let left_out = session.left_out().iter().cloned();
+                    refusals.extend(left_out.map(|reason| Refusal { tool: server.name.clone(), reason }));
                     for mcp::Tool { name, description, parameters, .. } in session.tools() {
                         self.remote.insert(name.clone(), session);
                         self.specs.push(tool(name, description, parameters.clone()));

@@ -9,9 +9,10 @@ use crate::text::count;
 
 pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     let report = pen.report;
-    let fixed = report.fixed.iter().map(|Closed { finding, .. }| {
+    let fixed = report.fixed.iter().map(|Closed { finding, reason, .. }| {
         let (id, path) = (pen.code(&finding.id), pen.code(&finding.path));
-        format!("- {id} {} in {path}: {}\n", finding.severity, pen.inline(&finding.description))
+        let why = reason.as_ref().map(|reason| format!(" — {}", pen.inline(reason))).unwrap_or_default();
+        format!("- {id} {} in {path}: {}{why}\n", finding.severity, pen.inline(&finding.description))
     });
     layout.add(Part::under("### Fixed\n\n").rows(Rank::Body, fixed));
     dismissed(pen, layout);
