@@ -128,7 +128,7 @@ fn round(scene: &Scene, server: &Server, round: usize) -> (f64, f64) {
 /// Forty small functions. A change rewrites nine lines and adds thirteen.
 fn source(file: usize, change: Option<usize>) -> String {
     let function = |index: usize| {
-        let body = match change.filter(|_| index % 4 == 0 && index > 0) {
+        let body = match change.filter(|_| index.is_multiple_of(4) && index > 0) {
             Some(change) if index <= 16 => {
                 format!("let step = {change};\n    let next = value + step;\n    next * {index}")
             }

@@ -9,7 +9,7 @@ use super::syntax::{
     self, can_refer, definition, is_comment, is_compound, is_import, is_source, is_test, module_name, refers_to,
 };
 use crate::contract::PathFilter;
-use crate::git::{GitError, Match, Search, Snapshot, Syntax};
+use crate::git::{GitError, Match, Search, Snapshot};
 
 /// The most names in one search, which keeps its pattern within what PCRE compiles.
 const NAMES: usize = 200;
@@ -114,7 +114,7 @@ async fn search(head: &Snapshot, defined: &[&str], mentioned: &[&str]) -> Vec<Ma
         return Vec::new();
     };
     let (patterns, paths) = (vec![pattern], PathFilter::default());
-    let search = Search { patterns, syntax: Syntax::Regex, paths, per_file: MATCHES_IN_A_FILE, limit: MATCHES };
+    let search = Search { patterns, paths, per_file: MATCHES_IN_A_FILE, limit: MATCHES };
     let found = head.grep(&search).await.inspect_err(|error| tracing::debug!(%error, "a search for context failed"));
     let found = found.unwrap_or_default().lines;
     found.into_iter().filter(|found| is_source(&found.path) && !is_comment(&found.text)).collect()

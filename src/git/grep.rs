@@ -13,18 +13,12 @@ const NAMED_FILES: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Search {
+    /// Regular expressions, of which any may match.
     pub patterns: Vec<String>,
-    pub syntax: Syntax,
+
     pub paths: PathFilter,
     pub per_file: usize,
     pub limit: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// Literal text, as whole words.
-    Words,
-    Regex,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,23 +37,16 @@ pub struct Match {
 
 impl Snapshot {
     pub async fn grep(&self, search: &Search) -> Result<Matches, GitError> {
-        // One PCRE is many times faster than a list of words, and is the dialect that models write.
-        let (perl, fallback): (Vec<String>, &[&str]) = match search.syntax {
-            Syntax::Regex => (search.patterns.clone(), &["-E"]),
-            Syntax::Words => {
-                let words: Vec<String> = search.patterns.iter().map(|word| regex::escape(word)).collect();
-                (vec![format!(r"(?<!\w)(?:{})(?!\w)", words.join("|"))], &["-F", "-w"])
-            }
-        };
-        match self.grep_with(search, &["-P"], &perl).await {
+        // PCRE is the faster dialect and the one that models write, but git can be built without it.
+        match self.grep_with(search, "-P").await {
             Err(GitError::Failed { message, .. }) if message.contains("USE_LIBPCRE") => {
-                self.grep_with(search, fallback, &search.patterns).await
+                self.grep_with(search, "-E").await
             }
             result => result,
         }
     }
 
-    async fn grep_with(&self, search: &Search, syntax: &[&str], patterns: &[String]) -> Result<Matches, GitError> {
+    async fn grep_with(&self, search: &Search, dialect: &str) -> Result<Matches, GitError> {
         let mut matches = Matches::default();
         let allowed = self.entries().map(|(path, _)| path).filter(|path| search.paths.allows(path));
         let mut named: Vec<&str> = allowed.take(NAMED_FILES + 1).collect();
@@ -69,8 +56,8 @@ impl Snapshot {
         if named.len() > NAMED_FILES || named.iter().any(|path| is_escaped(path)) {
             named.clear();
         }
-        let git = self.repository.git("grep").args(["-n", "-z", "-I", "-f", "-"]).args(syntax);
-        let git = git.args([self.id().as_str(), "--"]).args(named).input(patterns.join("\n").into_bytes());
+        let git = self.repository.git("grep").args(["-n", "-z", "-I", dialect, "-f", "-"]);
+        let git = git.args([self.id().as_str(), "--"]).args(named).input(search.patterns.join("\n").into_bytes());
         // A match is `ID:PATH\0LINE\0TEXT\n`.
         let (mut path, mut line, mut in_file) = (None, None, 0);
         let git = git.deadline(GREP_DEADLINE).one_is_success();

@@ -8,7 +8,6 @@ mod marks;
 
 use std::collections::BTreeMap;
 
-pub use codec::Doubt;
 pub use marks::Marks;
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ mod plan;
 mod run;
 
 pub use finding::{Also, Anchor, Closed, Finding, Origin, Severity, Unlocated, Verification};
-pub use output::{AreaChange, CheckItem, CheckStatus, Citation, Output, Summary};
+pub use output::{CheckItem, CheckStatus, Citation, Output, Summary};
 pub use plan::{Plan, PlannedRun};
 pub use run::{Artifact, Refusal, Run, RunStatus, Usage};
 use serde::{Deserialize, Serialize};

@@ -28,7 +28,8 @@ fn every_link_leads_to_a_page_and_a_heading() {
     for (path, page) in pages() {
         for found in link.captures_iter(&page) {
             let target = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
-            let content = fs::read(&target).unwrap_or_else(|_| panic!("{}: {}", path.display(), &found[0]));
+            assert!(target.exists(), "{}: {}", path.display(), &found[0]);
+            let content = fs::read(&target).unwrap_or_default();
             let has = |wanted: &str| {
                 String::from_utf8_lossy(&content).lines().any(|line| line.starts_with('#') && anchor(line) == wanted)
             };

@@ -109,10 +109,14 @@ fn the_window_is_capped_whatever_the_model_claims() {
 fn the_operator_can_shorten_replies() {
     let project = project();
     let (_, model) = install(&project, LLAMA);
-    let written = || review(&rolecall(&project), &model).exits(0).run_of("brief")["usage"]["output_tokens"].as_u64();
-    assert!(written() > Some(400));
+    let written = |focus| {
+        let output = rolecall(&project).review(["--role", "brief", "--model", &model, "--focus", focus]).exits(0);
+        output.run_of("brief")["usage"]["output_tokens"].as_u64().unwrap()
+    };
+    // How long random weights go on for depends on the prompt.
+    let wordy = "a b c d e f g h i j k l".split(' ').find(|focus| written(focus) > 400).unwrap();
     project.operator_config(json!({"models": {&model: {"reply_tokens": 400}}}).to_string());
-    assert!(written() <= Some(400));
+    assert!(written(wordy) <= 400);
 }
 
 #[test]

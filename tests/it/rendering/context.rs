@@ -10,7 +10,9 @@ fn filler() -> String {
 /// The first prompt for a change that replaces `from` with `to` in the first of `files`.
 fn prompt(files: &[(&str, &str)], from: &str, to: &str) -> String {
     let project = Project::new();
-    files.iter().for_each(|(path, content)| drop(project.write(path, content)));
+    for (path, content) in files {
+        project.write(path, content);
+    }
     project.commit("Start");
     project.write(files[0].0, files[0].1.replace(from, to));
     let model = FakeModel::clean();

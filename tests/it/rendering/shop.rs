@@ -48,7 +48,9 @@ pub fn project() -> Project {
     let project = Project::new();
     for files in [BEFORE, AFTER] {
         project.commit("Start");
-        files.iter().for_each(|(path, content)| drop(project.write(path, content)));
+        for (path, content) in files {
+            project.write(path, content);
+        }
     }
     project
 }
@@ -99,7 +101,7 @@ pub fn model(findings: Vec<Value>) -> FakeModel {
 pub fn steady(text: &str) -> String {
     let rules = [
         (r"http://127\.0\.0\.1:\d+", "https://github.com"),
-        (r"(?s)<!--.*?-->\n*", ""),
+        (r"(?s)<!--.*?--> ?\n*", ""),
         (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7}\b", "SHA"),
         (r"\b[0-9a-f]{8}\b", "ID"),
         (r"[\d.]+ s\b", "N s"),
