@@ -54,11 +54,16 @@ enum Command {
     Man,
 }
 
+/// An error that is no fault of the user's, so it does not exit as wrong usage does.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Outage(String);
+
 /// Runs rolecall with this process's arguments and environment.
 pub fn main() -> ExitCode {
     let exit = start(Cli::parse().command).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "error: {error:#}");
-        Exit::Usage
+        if error.is::<Outage>() { Exit::Failed } else { Exit::Usage }
     });
     ExitCode::from(exit as u8)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use url::Url;
 
+use super::Outage;
 use crate::git::Repository;
 use crate::github::{Client, Credentials, Hosts, Repo};
 use crate::model::Models;
@@ -94,6 +95,7 @@ impl Target {
             }
             _ => String::new(),
         };
-        anyhow!("{}{hint}", error.to_string().lines().map(log_line).collect::<Vec<_>>().join("\n"))
+        let message = error.to_string().lines().map(log_line).collect::<Vec<_>>().join("\n") + &hint;
+        if error.is_transient() { Outage(message).into() } else { anyhow!(message) }
     }
 }

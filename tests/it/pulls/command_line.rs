@@ -77,3 +77,10 @@ fn a_post_that_a_push_overtakes_is_no_success() {
     running.wait().exits(4).says("changed while it was read");
     assert!(scene.pull.comments().is_empty());
 }
+
+#[test]
+fn an_outage_at_github_is_a_failure_and_not_wrong_usage() {
+    let scene = Scene::new();
+    scene.github.inject(crate::github::Fault::new("GET", "/pulls/1$", 502).times(10));
+    scene.machine().rolecall.review([scene.pull.url().as_str()]).exits(4).says("502");
+}
