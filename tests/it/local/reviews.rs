@@ -109,14 +109,11 @@ fn the_window_is_capped_whatever_the_model_claims() {
 fn the_operator_can_shorten_replies() {
     let project = project();
     let (_, model) = install(&project, LLAMA);
-    let written = |focus| {
-        let output = rolecall(&project).review(["--role", "brief", "--model", &model, "--focus", focus]).exits(0);
-        output.run_of("brief")["usage"]["output_tokens"].as_u64().unwrap()
-    };
-    // How long random weights go on for depends on the prompt.
-    let wordy = "a b c d e f g h i j k l".split(' ').find(|focus| written(focus) > 400).unwrap();
-    project.operator_config(json!({"models": {&model: {"reply_tokens": 400}}}).to_string());
-    assert!(written(wordy) <= 400);
+    assert_sound(&review(&rolecall(&project), &model).exits(0), "brief");
+    // Too few for any `submit`, whatever random weights choose to say.
+    project.operator_config(json!({"models": {&model: {"reply_tokens": 8}}}).to_string());
+    let usage = review(&rolecall(&project), &model).exits(4).run_of("brief")["usage"].clone();
+    assert!(usage["output_tokens"].as_u64().unwrap() <= 8 * usage["calls"].as_u64().unwrap(), "{usage}");
 }
 
 #[test]
