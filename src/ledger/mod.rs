@@ -63,7 +63,7 @@ pub struct Tracked {
     pub owner: String,
     /// The nearest lines above and below that are not blank.
     pub neighbours: [String; 2],
-    /// The digest of the change and its base in which it was last seen to hold.
+    /// The digest of the change in which it was last seen to hold.
     pub held_in: String,
 }
 

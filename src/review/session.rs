@@ -14,7 +14,6 @@ use crate::contract::PathFilter;
 use crate::diff::FileDiff;
 use crate::ledger::Ledger;
 use crate::model::Models;
-use crate::text;
 
 pub struct Session<'a> {
     pub request: Request,
@@ -26,7 +25,7 @@ pub struct Session<'a> {
     pub dispositions: Vec<Disposition>,
     /// Of the files that are read.
     pub pieces: Vec<Piece>,
-    /// Of all the pieces and the base, from which a fix may also come.
+    /// Of all the pieces.
     pub digest: String,
     /// Empty for a local change.
     pub ledger: Ledger,
@@ -66,7 +65,7 @@ impl<'a> Session<'a> {
         Ok(Self {
             stage: Stage::new(change, request.catalog.clone(), request.mcp.clone(), control.cancel.clone(), observe),
             meter: Meter::for_run(settings.budget.min(request.budget_cap)),
-            digest: text::digest([&pieces::digest(&pieces), subject.base.as_str()])[..32].to_owned(),
+            digest: pieces::digest(&pieces),
             contexts: Mutex::default(),
             request,
             models,
