@@ -81,9 +81,28 @@ pub fn definition(line: &str) -> Option<(&str, Kind)> {
 /// For git to find the lines that may define one of `names`; [`definition`] decides. It is valid both as PCRE and as
 /// an extended expression.
 pub fn definition_pattern(names: &[&str]) -> String {
-    let names = names.join("|");
+    let names = any_of(names);
     let by_keyword = format!(r"\b({FUNCTION_WORDS}|{TYPE_WORDS}|{VALUE_WORDS}) +({names})\b");
     format!(r"{by_keyword}|^(func .*\) |[^=(.]*\b)({names})( *=[^=]|[(<][^;]*$)")
+}
+
+/// A pattern for any of `names`, with what they start with in common written once. PCRE tries alternatives one by one,
+/// so a flat list of two hundred makes a search six times slower.
+pub fn any_of(names: &[&str]) -> String {
+    let mut names = names.to_vec();
+    names.sort_unstable();
+    let may_end = names.contains(&"");
+    let branches = names.chunk_by(|a, b| a.chars().next() == b.chars().next()).filter_map(|alike| {
+        let first = alike.first()?.chars().next()?;
+        let rests: Vec<&str> = alike.iter().filter_map(|name| name.strip_prefix(first)).collect();
+        Some(format!("{first}{}", any_of(&rests)))
+    });
+    match (branches.collect::<Vec<_>>().as_slice(), may_end) {
+        ([], _) => String::new(),
+        ([only], false) => only.clone(),
+        (branches, false) => format!("({})", branches.join("|")),
+        (branches, true) => format!("({})?", branches.join("|")),
+    }
 }
 
 pub fn is_comment(line: &str) -> bool {
