@@ -19,6 +19,7 @@ pub struct Choice {
     pub interactive: bool,
     /// Needs no key, and loads and downloads nothing.
     pub dry_run: bool,
+    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "only the local model has a cache"))]
     pub cache_dir: PathBuf,
 }
 
