@@ -5,14 +5,10 @@ use secrecy::SecretString;
 use super::SetupError;
 use super::provider::{Provider, Served};
 use crate::config::models::{Endpoint, ModelSettings};
+use crate::operator::var;
 
 pub const BASE_URL: &str = "ROLECALL_BASE_URL";
 pub const API_KEY: &str = "ROLECALL_API_KEY";
-
-/// CI systems pass a secret that is not defined as an empty one, and a pasted one often ends in a newline.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
 
 pub struct Access {
     pub endpoint: Endpoint,
@@ -38,12 +34,16 @@ impl Access {
             Some(endpoint) => endpoint.clone(),
             None => endpoint(model, own)?,
         };
+        // Azure's portal gives a URL with a dated version, which its v1 API refuses.
+        let endpoint =
+            if model.provider == Provider::Azure { endpoint.without_parameter("api-version") } else { endpoint };
+        let key = key_variables(model.provider, settings, own).into_iter().find_map(|name| Some((name, var(name)?)));
+        // Quotes stay in a value that Docker reads from a file of variables.
         let key =
-            key_variables(model.provider, settings, own).into_iter().find_map(|name| Some((name, variable(name)?)));
-        let key = key.map(|(name, key)| match key.chars().all(|c| c.is_ascii_graphic()) {
-            true => Ok(Key { secret: key.into(), variable: name.into() }),
-            false => Err(SetupError::BadKey(name.into())),
-        });
+            key.map(|(name, key)| match key.chars().all(|c| c.is_ascii_graphic()) && !key.starts_with(['"', '\'']) {
+                true => Ok(Key { secret: key.into(), variable: name.into() }),
+                false => Err(SetupError::BadKey(name.into())),
+            });
         Ok(Self { endpoint, key: key.transpose()? })
     }
 
@@ -68,7 +68,7 @@ fn endpoint(model: &Served, own: OwnVariables) -> Result<Endpoint, SetupError> {
     let conventions = model.provider.conventions();
     let names: Vec<_> =
         (own == OwnVariables::Apply).then_some(BASE_URL).into_iter().chain(conventions.endpoint_variable).collect();
-    let set = names.iter().find_map(|name| Some((*name, variable(name)?)));
+    let set = names.iter().find_map(|name| Some((*name, var(name)?)));
     let (variable, url) = set.or_else(|| Some((BASE_URL, conventions.endpoint?.into()))).ok_or_else(|| {
         let variables = [names.as_slice(), &["its `base_url` in the operator's config"]].concat().join(" or ");
         SetupError::NoEndpoint { model: model.to_string(), variables }
@@ -78,12 +78,12 @@ fn endpoint(model: &Served, own: OwnVariables) -> Result<Endpoint, SetupError> {
 }
 
 /// Ollama's own variable may lack the scheme, the host or the port.
-fn ollama_url(host: String) -> String {
-    let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.trim_end_matches('/').parse::<u16>().is_ok());
-    match host {
-        url if url.contains("://") => url,
-        port if port.starts_with(':') => format!("http://127.0.0.1{port}"),
-        host if has_port => format!("http://{host}"),
-        host => format!("http://{host}:11434"),
+fn ollama_url(given: String) -> String {
+    if given.contains("://") {
+        return given;
     }
+    let (address, path) = given.split_once('/').unwrap_or((&given, ""));
+    let with_port = address.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let (host, port) = with_port.unwrap_or((address, "11434"));
+    format!("http://{}:{port}/{path}", if host.is_empty() { "127.0.0.1" } else { host })
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use secrecy::SecretString;
 
-use super::access::{API_KEY, Access, BASE_URL, OwnVariables, variable};
+use super::access::{API_KEY, Access, BASE_URL, OwnVariables};
 use super::provider::{ModelName, Provider, Served};
 use super::remote::{Clients, Remote, Transport, installed};
 use super::{Model, Price, SetupError, price};
 use crate::config::models::{ModelSettings, ModelsConfig};
+use crate::operator::var;
 
 pub struct Choice {
     /// `--model`. It serves every persona, whatever their hints, so that it alone decides where the code is sent.
@@ -41,11 +42,10 @@ impl Models {
         }
         let mut opener =
             Opener { config, choice: &choice, clients: Clients::default(), notes: Vec::new(), secrets: Vec::new() };
-        let (name, consented) =
-            match choice.name.clone().or_else(|| variable("ROLECALL_MODEL")).or(config.model.clone()) {
-                Some(name) => (name.parse()?, true),
-                None => (opener.infer().await?, false),
-            };
+        let (name, consented) = match choice.name.clone().or_else(|| var("ROLECALL_MODEL")).or(config.model.clone()) {
+            Some(name) => (name.parse()?, true),
+            None => (opener.infer().await?, false),
+        };
         let default = opener.open(&name, OwnVariables::Apply, consented).await?;
 
         let mut opened = vec![(name.clone(), default.clone())];
@@ -180,7 +180,11 @@ impl Opener<'_> {
         consented: bool,
     ) -> Result<Arc<dyn Model>, SetupError> {
         use super::local::{self, Consent, LocalError, Options};
+        use crate::limits::model::SMALLEST_WINDOW;
 
+        if let Some(window) = settings.window.map(u64::from).filter(|window| *window < SMALLEST_WINDOW) {
+            return Err(SetupError::SmallWindow { model: "the local model".into(), window });
+        }
         let consent = if consented { Consent::Given } else { Consent::Ask };
         let (cache_dir, dry_run) = (self.choice.cache_dir.clone(), self.choice.dry_run);
         let opened = match local::open(Options { name, cache_dir, consent, dry_run, settings }).await {
@@ -201,7 +205,7 @@ impl Opener<'_> {
 /// The default model of the provider whose key is set, with the variable that holds it.
 fn keyed_model() -> Result<Option<(Served, &'static str)>, SetupError> {
     let mut providers = Provider::ALL.into_iter().filter(|provider| provider.needs_key());
-    let found = match variable(API_KEY) {
+    let found = match var(API_KEY) {
         // This key wins over a provider's usual one, so only its own shape can say where it may go.
         Some(key) => {
             let fits =
@@ -209,15 +213,15 @@ fn keyed_model() -> Result<Option<(Served, &'static str)>, SetupError> {
             Some((providers.find(fits).ok_or(SetupError::Unnamed(API_KEY))?, API_KEY))
         }
         None => providers.find_map(|provider| {
-            Some((provider, *provider.conventions().key_variables.iter().find(|name| variable(name).is_some())?))
+            Some((provider, *provider.conventions().key_variables.iter().find(|name| var(name).is_some())?))
         }),
     };
     let Some((provider, name)) = found else {
-        return variable(BASE_URL).map_or(Ok(None), |_| Err(SetupError::Unnamed(BASE_URL)));
+        return var(BASE_URL).map_or(Ok(None), |_| Err(SetupError::Unnamed(BASE_URL)));
     };
     let id = match provider {
-        Provider::Azure => variable("AZURE_OPENAI_DEPLOYMENT"),
+        Provider::Azure => var("AZURE_OPENAI_DEPLOYMENT"),
         _ => provider.conventions().model.map(Into::into),
     };
-    Ok(Some((Served { provider, id: id.ok_or(SetupError::Unnamed(name))? }, name)))
+    Ok(Some((Served { provider, id: id.ok_or(SetupError::NoDeployment(name))? }, name)))
 }

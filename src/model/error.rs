@@ -1,3 +1,5 @@
+use crate::limits::model::SMALLEST_WINDOW;
+
 /// Why a call gave no reply. No text here holds a key or any part of a prompt, so it may be logged and posted.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ModelError {
@@ -26,20 +28,22 @@ pub enum SetupError {
     NothingConfigured,
     #[error("{0} is set, but not which model it is for. Set ROLECALL_MODEL to PROVIDER/NAME, such as compatible/NAME")]
     Unnamed(&'static str),
+    #[error("{0} is set, but not which deployment it is for. Set ROLECALL_MODEL to azure/DEPLOYMENT")]
+    NoDeployment(&'static str),
     #[error("{name:?} does not name a model. {remedy}")]
     BadName { name: String, remedy: String },
     #[error("{model} needs a key. Set {variables}")]
     NoKey { model: String, variables: String },
-    #[error("{0} holds a space or a character that no key has. Set it to the key alone")]
+    #[error("{0} holds a space, a quote or another character that no key has. Set it to the key alone")]
     BadKey(String),
     #[error("{model} needs an endpoint. Set {variables}")]
     NoEndpoint { model: String, variables: String },
     #[error("{variable}: {reason}")]
     BadEndpoint { variable: &'static str, reason: &'static str },
     #[error(
-        "{model} has a window of {window} tokens, and a review needs {needed}. Raise `window` or use another model"
+        "{model} has a window of {window} tokens, and a review needs {SMALLEST_WINDOW}. Raise `window` or use another model"
     )]
-    SmallWindow { model: String, window: u64, needed: u64 },
+    SmallWindow { model: String, window: u64 },
     #[error("cannot make an HTTPS client: {0}. Install the system's CA certificates")]
     Client(String),
     #[error(transparent)]

@@ -38,10 +38,17 @@ impl Endpoint {
     }
 
     /// The same server, with `path` in place of this one's path. The query stays.
-    pub fn with_path(&self, path: &str) -> Self {
+    pub fn with_path(&self, path: &str) -> Url {
         let mut url = self.0.clone();
         url.set_path(path);
-        Self(url)
+        url
+    }
+
+    pub fn without_parameter(mut self, name: &str) -> Self {
+        let pairs = self.0.query().into_iter().flat_map(|query| query.split('&'));
+        let kept = pairs.filter(|pair| pair.split('=').next() != Some(name)).collect::<Vec<_>>().join("&");
+        self.0.set_query(Some(kept.as_str()).filter(|kept| !kept.is_empty()));
+        self
     }
 }
 

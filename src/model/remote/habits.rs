@@ -54,11 +54,21 @@ pub struct Habits {
     pub extras: bool,
     /// Whether a schema may be sent. Without one, the prompt alone describes a constrained reply.
     pub schema: bool,
+    /// Whether the user may speak only after the model has, and not after a tool or a second time.
+    pub strict_turns: bool,
 }
 
 impl Habits {
     pub fn new(tools: Tools) -> Self {
-        Self { tools, cap_field: CapField::MaxTokens, model_cap: u64::MAX, room: u64::MAX, extras: true, schema: true }
+        Self {
+            tools,
+            cap_field: CapField::MaxTokens,
+            model_cap: u64::MAX,
+            room: u64::MAX,
+            extras: true,
+            schema: true,
+            strict_turns: false,
+        }
     }
 
     pub fn cap(&self, conversation: &Conversation) -> u64 {
@@ -91,33 +101,37 @@ impl Habits {
         self.model_cap = self.model_cap.min(other.model_cap);
         self.extras &= other.extras;
         self.schema &= other.schema;
+        self.strict_turns |= other.strict_turns;
     }
 
     /// Gives way on what the server objected to. False if there is nothing to give.
     pub fn adapt(&mut self, failure: &Failure, wire: Wire, conversation: &Conversation) -> bool {
-        let Some(said) = failure.objection() else { return false };
-        let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+        let is_about_form = matches!(failure.kind(), Kind::Overflow | Kind::NotFound | Kind::Other);
+        let Some(answer) = failure.answer().filter(|_| is_about_form) else { return false };
+        let has = |phrases: &[&str]| answer.says(phrases);
         let lower_cap = Some((self.cap(conversation) / 2).max(LOWEST_CAP)).filter(|cap| *cap < self.cap(conversation));
         let names_cap = has(&["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"]);
-        let is_unsupported = has(UNSUPPORTED);
 
         if failure.kind() == Kind::Overflow {
             // vLLM and others count the cap as spent, so that no prompt is small enough until it is lowered.
             let cap_takes_much = self.cap(conversation) > Tokens::estimate(conversation.bytes());
-            let blames_cap = cap_takes_much && (names_cap || has(&["in the completion", "output tokens"]));
+            let blames_cap =
+                cap_takes_much && (names_cap || has(&["in the completion", "output tokens", "tokens per minute"]));
             return lower_cap.filter(|_| blames_cap).map(|cap| self.room = cap).is_some();
         }
         if names_cap && has(TOO_HIGH) && !has(&["instead"]) {
             return lower_cap.map(|cap| self.model_cap = cap).is_some();
         }
-        if wire == Wire::Chat && self.cap_field.name().is_some_and(|name| said.contains(name)) {
+        if wire == Wire::Chat && self.cap_field.name().is_some_and(|name| has(&[name])) {
             let was_first = self.cap_field == CapField::MaxTokens;
             self.cap_field = if was_first { CapField::MaxCompletionTokens } else { CapField::Neither };
         } else if self.extras && has(&["cache_control", "prompt_cache_key", "encrypted content", "encrypted_content"]) {
             self.extras = false;
         } else if self.schema && self.calling(conversation) != Calling::Native && has(SCHEMA) {
             self.schema = false;
-        } else if self.tools == Tools::Unproven && is_unsupported && has(&["tool", "function"]) {
+        } else if !self.strict_turns && wire.can_constrain() && has(&["after role", "must alternate"]) {
+            self.strict_turns = true;
+        } else if self.tools == Tools::Unproven && has(UNSUPPORTED) && has(&["tool", "function"]) {
             self.tools = Tools::Constrained;
         } else {
             return false;

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::Transport;
+use super::explain::explain;
+use super::failure::Failure;
 use super::wire::ollama_path;
 use crate::limits::model as limits;
 use crate::model::ModelError;
@@ -33,7 +35,14 @@ impl Description {
 pub async fn describe(transport: &Transport, model: &Served) -> Result<Description, ModelError> {
     let path = ollama_path(transport.endpoint(), "show");
     let shown = transport.send(&path, Some(json!({"model": model.id})), limits::CONNECT).await;
-    let shown = shown.map_err(|failure| failure.explain(model, transport, None))?;
+    let shown = shown.map_err(|failure| {
+        let failure = match failure {
+            // No model is at work yet, so a longer deadline is not the remedy.
+            Failure::Late(waited) => Failure::Unreachable(format!("no answer within {} s", waited.as_secs())),
+            failure => failure,
+        };
+        explain(&failure, model, transport, None)
+    })?;
     let info = &shown["model_info"];
     let can = |what: &str| shown["capabilities"].as_array().map(|all| all.iter().any(|one| one == what));
     Ok(Description {

@@ -1,7 +1,9 @@
 //! A model behind an HTTP API. The wire formats only translate; waiting, retrying and adapting happen here, once.
 
+mod explain;
 mod failure;
 mod habits;
+mod hint;
 pub mod installed;
 mod scrub;
 mod transport;
@@ -15,6 +17,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
+use self::explain::explain;
 use self::failure::{Failure, Kind};
 use self::habits::{Calling, Habits, Tools};
 use self::installed::Description;
@@ -49,6 +52,8 @@ pub struct Remote {
 struct Memory {
     habits: Habits,
     outage_until: Option<Instant>,
+    /// How many calls have succeeded.
+    replies: u64,
 }
 
 impl Remote {
@@ -69,7 +74,7 @@ impl Remote {
             None => asked_window.unwrap_or(ASSUMED_WINDOW),
         };
         if window < limits::SMALLEST_WINDOW {
-            return Err(SetupError::SmallWindow { model: name, window, needed: limits::SMALLEST_WINDOW });
+            return Err(SetupError::SmallWindow { model: name, window });
         }
         let on_own_hardware = described.as_ref().filter(|described| !described.hosted);
         let concurrency = if on_own_hardware.is_some() { 1 } else { CONCURRENCY };
@@ -100,7 +105,7 @@ impl Remote {
                 .map_or(limits::REQUEST, |seconds| Duration::from_secs(seconds.get().into())),
             retries: settings.retries.unwrap_or(limits::RETRIES),
             extra_body: settings.extra_body,
-            memory: Mutex::new(Memory { habits: Habits::new(tools), outage_until: None }),
+            memory: Mutex::new(Memory { habits: Habits::new(tools), outage_until: None, replies: 0 }),
         })
     }
 
@@ -109,21 +114,22 @@ impl Remote {
     }
 
     async fn call(&self, conversation: &Conversation) -> Result<Reply, ModelError> {
-        let (mut habits, in_outage) = {
+        let (mut habits, mut replies, in_outage) = {
             let memory = self.memory();
-            (memory.habits, memory.outage_until.is_some_and(|end| Instant::now() < end))
+            (memory.habits, memory.replies, memory.outage_until.is_some_and(|end| Instant::now() < end))
         };
-        let mut waits = ExponentialBuilder::new()
+        let backoff = ExponentialBuilder::new()
             .with_min_delay(limits::FIRST_WAIT)
             .with_max_times(self.retries.into())
-            .with_jitter()
-            .build();
+            .with_jitter();
+        let mut waits = backoff.build();
         loop {
             let failure = match self.attempt(conversation, &mut habits).await {
                 Ok(reply) => {
                     let mut memory = self.memory();
                     memory.habits.learn(habits);
                     memory.outage_until = None;
+                    memory.replies += 1;
                     return Ok(reply);
                 }
                 Err(failure) => failure.without_echo(conversation),
@@ -132,9 +138,15 @@ impl Remote {
             if habits.adapt(&failure, self.wire, conversation) {
                 continue;
             }
-            if let Kind::Transient { hint } = failure.kind() {
-                let backoff = waits.next().filter(|_| hint.is_some() || !in_outage);
-                match backoff.map(|backoff| hint.unwrap_or(backoff)).filter(|wait| *wait <= limits::LONGEST_WAIT) {
+            // Calls compete for one rate limit. While others get through, this one is only waiting for its turn.
+            let replies_before = std::mem::replace(&mut replies, self.memory().replies);
+            if failure.kind() == Kind::RateLimit && replies > replies_before {
+                waits = backoff.build();
+            }
+            if matches!(failure.kind(), Kind::RateLimit | Kind::Outage) {
+                let hint = failure.answer().and_then(|answer| answer.hint);
+                let next = waits.next().filter(|_| hint.is_some() || !in_outage);
+                match next.map(|next| hint.unwrap_or(next)).filter(|wait| *wait <= limits::LONGEST_WAIT) {
                     Some(wait) => {
                         tracing::debug!(model = self.info.name, ?wait, "the model is unavailable; trying again");
                         tokio::time::sleep(wait).await;
@@ -143,7 +155,7 @@ impl Remote {
                     None => self.memory().outage_until = Some(Instant::now() + limits::OUTAGE),
                 }
             }
-            return Err(failure.explain(&self.model, &self.transport, Some(conversation)));
+            return Err(explain(&failure, &self.model, &self.transport, Some(conversation)));
         }
     }
 

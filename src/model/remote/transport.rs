@@ -1,6 +1,5 @@
 //! One HTTP exchange, bounded in time and size.
 
-use std::error::Error;
 use std::time::Duration;
 
 use http::HeaderValue;
@@ -14,7 +13,7 @@ use crate::limits::model as limits;
 use crate::model::SetupError;
 use crate::model::access::{Access, Key};
 use crate::model::provider::Provider;
-use crate::web;
+use crate::web::{self, root_cause};
 
 /// Models share a client, and with it their connections and TLS roots.
 #[derive(Default)]
@@ -54,7 +53,7 @@ impl Transport {
 
     /// Posts `body`, or gets if there is none, and gives the JSON of a successful answer.
     pub async fn send(&self, path: &str, body: Option<Value>, timeout: Duration) -> Result<Value, Failure> {
-        let url = self.endpoint().with_path(path).url().clone();
+        let url = self.endpoint().with_path(path);
         let request = match body {
             Some(body) => self.client.post(url).json(&body),
             None => self.client.get(url),
@@ -78,12 +77,12 @@ impl Transport {
 }
 
 async fn exchange(request: reqwest::RequestBuilder) -> Result<Value, Failure> {
-    let response = request.send().await.map_err(|error| Failure::Unreachable(root_cause(&error.without_url())))?;
+    let response = request.send().await.map_err(unanswered)?;
     let (head, body) = http::Response::from(response).into_parts();
     let body = match Limited::new(body, limits::REPLY_BYTES).collect().await {
         Ok(body) => body.to_bytes(),
         Err(error) if error.is::<LengthLimitError>() => return Err(Failure::Oversized),
-        Err(error) => return Err(Failure::Unreachable(root_cause(&*error))),
+        Err(error) => return Err(Failure::BrokenOff(root_cause(&*error))),
     };
     let text = crate::text::decode(&body);
     if !head.status.is_success() {
@@ -97,7 +96,16 @@ async fn exchange(request: reqwest::RequestBuilder) -> Result<Value, Failure> {
     failure.map_or(Ok(answer), Err)
 }
 
-/// The innermost cause is the one that says "connection refused" or "unknown issuer".
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
+fn unanswered(error: reqwest::Error) -> Failure {
+    let error = error.without_url();
+    // rustls's errors come wrapped in I/O errors, which hide them from `source`: only their words get through.
+    match root_cause(&error) {
+        cause if !error.is_connect() => Failure::BrokenOff(cause),
+        cause if cause.contains("invalid peer certificate") => Failure::Untrusted(cause),
+        cause if cause.contains("InvalidContentType") => Failure::NotTls,
+        _ if error.is_timeout() => {
+            Failure::Unreachable(format!("no connection within {} s", limits::CONNECT.as_secs()))
+        }
+        cause => Failure::Unreachable(cause),
+    }
 }

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::dialects::{KEY, Provider, next_reply};
+use super::dialects::{KEY, Provider, next_reply, read};
 use super::{assert_has, configured, reason, review};
-use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Project, Response, unused_port};
+use crate::support::{Answer, Call, FakeModel, Gate, HttpServer, Project, Response, unused_port, wait_until};
 
 fn error(status: u16, error: Value) -> Response {
     Response::json(status, json!({"error": error}))
@@ -37,12 +37,15 @@ fn a_provider_that_always_answers_429_is_tried_four_times_and_nothing_counts_as_
 fn a_passing_failure_is_waited_out_for_as_long_as_its_hint_says() {
     let retry_info =
         json!({"code": 429, "details": [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1.1s"}]});
+    let by_another_clock = saying(503, "Busy.").header("date", "Sun, 06 Nov 2044 08:49:37 GMT");
+    let by_another_clock = by_another_clock.header("retry-after", "Sun, 06 Nov 2044 08:49:38 GMT");
     let cases = [
         ("anthropic", error(529, json!({"type": "overloaded_error"})).header("retry-after", "1.1"), 1100),
         ("azure", saying(429, "Busy.").header("retry-after-ms", 1100), 1100),
         ("openai", saying(429, "Rate limit reached. Please try again in 1.1s."), 1100),
         ("gemini", error(429, retry_info), 1100),
         ("compatible", saying(503, "Busy.").header("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), 0),
+        ("compatible", by_another_clock, 1000),
         ("compatible", Response::new(502, "<html>Bad gateway</html>"), 500),
         ("openrouter", error(200, json!({"code": 502, "message": "The upstream failed."})), 500),
     ];
@@ -68,9 +71,35 @@ fn a_passing_failure_is_waited_out_for_as_long_as_its_hint_says() {
 
 #[test]
 fn a_hint_of_hours_is_not_sat_out() {
-    let (reason, requests) = fails("openai", saying(429, "Later.").header("retry-after", 7200));
-    assert_has(&reason, &["rate limited", "7200 s"]);
-    assert_eq!(requests, 1);
+    for response in [saying(429, "Later.").header("retry-after", 7200), saying(429, "Try again in 1h59m60s.")] {
+        let (reason, requests) = fails("openai", response);
+        assert_has(&reason, &["rate limited", "7200 s"]);
+        assert_eq!(requests, 1);
+    }
+}
+
+#[test]
+fn a_call_that_others_keep_beating_to_a_rate_limit_waits_for_its_turn() {
+    const ROUNDS: usize = 4;
+    let project = configured("models: {compatible/scripted: {retries: 1}}");
+    for name in ["lucky", "unlucky"] {
+        project.write_home(format!(".agents/{name}.md"), format!("---\noutput: findings\n---\nBe {name}.\n"));
+    }
+    let (lucky, unlucky) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let model = FakeModel::start(move |call| {
+        if call.system().contains("Be lucky.") {
+            let round = lucky.fetch_add(1, Ordering::SeqCst);
+            wait_until("the other has asked", || unlucky.load(Ordering::SeqCst) > round);
+            return if round < ROUNDS { Answer::tool("read_file", read()) } else { call.submit() };
+        }
+        let round = unlucky.fetch_add(1, Ordering::SeqCst);
+        if round == ROUNDS {
+            return call.submit();
+        }
+        wait_until("the other has had its reply", || lucky.load(Ordering::SeqCst) > round + 1);
+        Answer::error(429, "Slow down.")
+    });
+    project.rolecall(&model).review(["--role", "lucky", "--role", "unlucky"]).exits(0);
 }
 
 #[test]
@@ -89,6 +118,10 @@ fn nothing_is_tried_again_when_the_money_has_run_out() {
         ("openai", error(429, json!({"code": "insufficient_quota", "message": "You exceeded your quota."}))),
         ("openai", error(429, json!({"code": "credit_balance_exhausted"}))),
         ("anthropic", error(429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}))),
+        ("openai", error(429, json!({"code": "project_spend_limit_exceeded"}))),
+        ("openai", error(429, json!({"code": "organization_usage_limit_exceeded"}))),
+        ("anthropic", saying(400, "You have reached your specified workspace API usage limits.")),
+        ("openrouter", saying(403, "Key limit exceeded.")),
         ("anthropic", saying(400, "Your credit balance is too low to access the API.")),
         ("gemini", error(429, json!({"status": "RESOURCE_EXHAUSTED", "details": daily}))),
         ("openrouter", saying(402, "Pay first.")),
@@ -103,7 +136,18 @@ fn nothing_is_tried_again_when_the_money_has_run_out() {
 #[test]
 fn a_failure_that_will_not_pass_is_named_with_its_cause_after_one_request() {
     let bad_google_key = json!({"message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]});
+    let raw = json!({"error": {"message": "No such tool."}}).to_string();
+    let passed_on = json!({"message": "Provider returned error", "metadata": {"raw": raw}});
+    let page = |status| Response::new(status, "<html><TITLE>Blocked</TITLE><script>unknown(function)</script></html>");
     for (name, response, said) in [
+        ("compatible", page(403), ["proxy or firewall", "403: Blocked"]),
+        ("compatible", page(407), ["proxy or firewall", "HTTPS_PROXY"]),
+        ("compatible", page(400), ["rejected", "400: Blocked"]),
+        ("openrouter", saying(403, "Your input was flagged."), ["rejected the request", "flagged"]),
+        ("openrouter", error(400, passed_on), ["rejected", "400: No such tool."]),
+        ("openai", Response::json(404, json!({"detail": "Not Found"})), ["Not Found", "use compatible/m"]),
+        ("ollama", Response::new(404, "404 page not found"), ["not found", "is an Ollama"]),
+        ("ollama", error(500, json!("model requires more system memory (9 GiB)")), ["9 GiB", "Lower its `window`"]),
         ("anthropic", saying(401, "invalid x-api-key"), ["401: invalid x-api-key", "Check ROLECALL_API_KEY"]),
         ("gemini", error(400, bad_google_key), ["not valid", "Check ROLECALL_API_KEY"]),
         ("openai", saying(404, "No such model."), ["No such model.", "Check the model's name"]),
@@ -138,6 +182,9 @@ fn each_providers_word_for_overflow_is_answered_by_splitting() {
         ("openai", saying(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000.")),
         ("gemini", saying(400, "The input token count (1200000) exceeds the maximum number of tokens allowed.")),
         ("compatible", error(400, json!({"type": "exceed_context_size_error", "n_ctx": 8192}))),
+        ("compatible", saying(400, "This model's maximum prompt length is 131072 but the request has more.")),
+        ("compatible", saying(400, "The input (9000 tokens) is longer than the model's context length (8192).")),
+        ("compatible", saying(400, "Please reduce the length of the messages or completion.")),
         ("ollama", error(400, json!("the input length exceeds the context length"))),
     ] {
         let refused = AtomicUsize::new(0);
@@ -183,7 +230,7 @@ fn a_servers_long_message_is_shortened() {
 fn a_redirect_takes_neither_the_key_nor_the_code_elsewhere() {
     let elsewhere = HttpServer::start(|_| Response::new(200, ""));
     let (reason, _) = fails("anthropic", Response::new(307, "").header("location", &elsewhere.url));
-    assert_has(&reason, &["307", "endpoint"]);
+    assert_has(&reason, &["307", "redirects", "endpoint"]);
     assert!(elsewhere.requests().is_empty());
 }
 

@@ -1,6 +1,7 @@
 //! Providers, the choice of a model, MCP and `rolecall doctor`.
 
 mod choice;
+mod connections;
 mod dialects;
 mod doctor;
 mod failures;
