@@ -46,10 +46,10 @@ pub const LISTED_ON: &str = "2026-12-25";
 const LIST: &[(&str, [f64; 4])] = &[
     ("anthropic/claude-fable-5-2", [8.0, 40.0, 0.8, 10.0]),
     ("anthropic/claude-fable-5-1", [10.0, 50.0, 0.25, 12.5]),
-    ("anthropic/claude-opus-5-6", [4.0, 20.0, 0.4, 5.0]),
+    ("anthropic/claude-opus-5-6", [4.0, 20.0, 0.2, 5.0]),
     ("anthropic/claude-opus-5-5", [4.0, 20.0, 0.2, 5.0]),
     ("anthropic/claude-opus-5", [5.0, 25.0, 0.5, 6.25]),
-    ("anthropic/claude-sonnet-5-6", [2.0, 10.0, 0.2, 2.5]),
+    ("anthropic/claude-sonnet-5-6", [2.0, 10.0, 0.1, 2.5]),
     ("anthropic/claude-sonnet-5-5", [2.0, 10.0, 0.1, 2.5]),
     ("anthropic/claude-sonnet-5", [2.0, 10.0, 0.2, 2.5]),
     ("anthropic/claude-sonnet-4-6", [3.0, 15.0, 0.3, 3.75]),

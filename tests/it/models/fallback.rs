@@ -158,6 +158,7 @@ fn a_cap_on_the_reply_that_the_model_cannot_give_is_lowered() {
     for refusal in [
         "max_tokens is too large: this model supports at most 4096 completion tokens",
         "This model's maximum context length is 8192 tokens. You requested 17000 (616 in the messages, 16384 in the completion).",
+        "Request too large for m on tokens per minute (TPM): Limit 6000, Requested 17000.",
     ] {
         let model = FakeModel::start(move |call| match call.body["max_tokens"].as_u64().unwrap() {
             ..=4096 => Answer::tool("submit", submission()),
@@ -186,4 +187,30 @@ fn a_model_that_does_not_reason_is_not_asked_for_its_reasoning_twice() {
     });
     review(&provider.serving(&Project::with_change(), "gpt-4.1")).exits(0);
     assert_eq!(provider.calls().len(), 3);
+}
+
+#[test]
+fn a_gateway_that_cannot_unseal_reasoning_gets_neither_it_nor_the_ids_that_point_to_it() {
+    let provider = Provider::answering("azure", |request| match request.json()["input"][2]["type"] == "reasoning" {
+        true => Response::json(400, json!({"error": {"code": "invalid_encrypted_content"}})),
+        false => next_reply("azure", request),
+    });
+    review(&provider.serving(&Project::with_change(), "m")).exits(0);
+    let [_, _refused, last] = provider.calls().try_into().unwrap();
+    assert_eq!(keys(&last.json()["input"][2]), ["content", "phase", "role", "status", "type"]);
+}
+
+#[test]
+fn a_server_that_takes_no_word_from_the_user_after_a_tools_gets_a_turn_between_them() {
+    let roles = |call: &Call| {
+        let messages = call.body["messages"].as_array().unwrap().iter();
+        messages.map(|message| message["role"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let model = FakeModel::start(move |call| match call.turn() {
+        0 => Answer::tool("read_file", dialects::read()),
+        _ if roles(call).contains("tool user") => Answer::error(400, "Unexpected role 'user' after role 'tool'"),
+        _ => Answer::tool("submit", submission()),
+    });
+    finds_the_bug(&configured("budget: {calls: 2}"), &model);
+    assert_eq!(roles(&model.calls()[2]), "system user assistant tool assistant user");
 }

@@ -32,7 +32,7 @@ fn anthropic_gets_cache_marks_and_its_own_blocks_back_in_their_order() {
         assert_eq!(block["cache_control"], json!({"type": "ephemeral"}));
     }
     assert_eq!(usage["cached_tokens"], 1200);
-    let each = (100.0 * 2.0 + 600.0 * 0.2 + 300.0 * 2.5 + 50.0 * 10.0) / 1e6;
+    let each = (100.0 * 2.0 + 600.0 * 0.1 + 300.0 * 2.5 + 50.0 * 10.0) / 1e6;
     assert!((usage["usd"].as_f64().unwrap() - 2.0 * each).abs() < 1e-6, "{usage}");
 }
 
@@ -74,6 +74,41 @@ fn gemini_gets_each_signature_back_on_its_part_and_only_its_own_ids() {
 }
 
 #[test]
+fn gemini_is_told_to_finish_inside_the_last_result_and_not_beside_it() {
+    let (project, provider) = (configured("budget: {calls: 2}"), Provider::working("gemini"));
+    review(&provider.serving(&project, "m")).exits(0);
+    let body = provider.calls()[1].json();
+    let [_, last] = &body["contents"][2]["parts"].as_array().unwrap()[..] else { panic!("{body}") };
+    assert_has(last["functionResponse"]["response"]["output"].as_str().unwrap(), &["src/lib.rs", "Call submit now"]);
+}
+
+#[test]
+fn a_schema_that_providers_refuse_is_offered_in_a_form_that_they_take_and_still_enforced() {
+    let project = Project::with_change();
+    let case =
+        |kind: &str| json!({"properties": {"kind": {"const": kind}, kind: {"type": "array"}}, "required": [kind]});
+    let schema = json!({"type": "object", "oneOf": [case("a"), {"$ref": "#/$defs/b"}], "$defs": {"b": case("b")}});
+    project.write(".agents/either.md", format!("---\noutput: {}\n---\nChoose.\n", json!({"schema": schema})));
+    let model =
+        FakeModel::turns([json!({"kind": "a"}), json!({"kind": "b", "b": []})].map(|one| Answer::tool("submit", one)));
+    project.rolecall(&model).review(["--role", "either"]).exits(0);
+
+    let [first, _repair] = model.calls().try_into().unwrap();
+    let offered = first.schema("submit");
+    assert_eq!(keys(offered), ["$defs", "description", "properties", "type"]);
+    assert_eq!(offered["properties"]["kind"], json!({"anyOf": [{"const": "a"}, {"const": "b"}]}));
+    assert_eq!(offered["properties"]["b"], json!({"anyOf": [{"type": "array", "items": {}}]}));
+    assert_has(offered["description"].as_str().unwrap(), &["oneOf", "required"]);
+}
+
+#[test]
+fn reasoning_that_a_server_counts_only_in_its_total_is_paid_for() {
+    let provider = submitting_but("compatible", "/usage/total_tokens", 1750.into());
+    let output = review(&provider.serving(&Project::with_change(), "m")).exits(0);
+    assert_eq!(output.run_of(ROLE)["usage"]["output_tokens"], 750);
+}
+
+#[test]
 fn a_compatible_server_gets_no_temperature_no_forced_tool_and_the_name_as_written() {
     let (request, _) = converse("compatible", "qwen3-max");
     let body = request.json();
@@ -85,9 +120,11 @@ fn a_compatible_server_gets_no_temperature_no_forced_tool_and_the_name_as_writte
 }
 
 #[test]
-fn openrouter_is_asked_to_cache_for_anthropic_alone() {
+fn openrouter_is_asked_not_to_cut_the_prompt_and_to_cache_for_anthropic_alone() {
     assert_eq!(converse("openrouter", "anthropic/claude").0.json()["cache_control"]["type"], "ephemeral");
-    assert_eq!(keys(&converse("openrouter", "qwen/qwen3").0.json()), ["max_tokens", "messages", "model", "tools"]);
+    let body = converse("openrouter", "qwen/qwen3").0.json();
+    assert_eq!(keys(&body), ["max_tokens", "messages", "model", "plugins", "tools"]);
+    assert_eq!(body["plugins"], json!([{"id": "context-compression", "enabled": false}]));
 }
 
 #[test]
@@ -110,11 +147,15 @@ fn an_endpoint_may_be_a_host_a_base_or_whole() {
         ("anthropic", "/gateway", "/gateway/v1/messages"),
         ("anthropic", "/v1", "/v1/messages"),
         ("azure", "/openai/v1/", "/openai/v1/responses"),
+        ("azure", "/openai-gw/openai/deployments/d?api-version=2025-01-01-preview", "/openai-gw/openai/v1/responses"),
+        ("openai", "/v1/chat/completions", "/v1/responses"),
+        ("gemini", "/v1/account/gateway", "/v1/account/gateway/v1beta/models/m:generateContent"),
+        ("gemini", "/v1beta/", "/v1beta/models/m:generateContent"),
         ("ollama", "/v1", "/api/chat"),
     ] {
         let (project, provider) = (Project::with_change(), Provider::working(name));
         review(&provider.serving(&project, "m").env("ROLECALL_BASE_URL", provider.server.url.clone() + given)).exits(0);
-        assert_eq!(provider.calls()[0].path, asked);
+        assert_eq!([&provider.calls()[0].path, &provider.calls()[0].query], [asked, ""]);
     }
 }
 
@@ -133,6 +174,7 @@ fn a_reply_that_was_cut_off_is_not_used_even_if_it_parses() {
         ("anthropic", "/stop_reason", "model_context_window_exceeded"),
         ("openai", "/status", "incomplete"),
         ("gemini", "/candidates/0/finishReason", "MAX_TOKENS"),
+        ("gemini", "/candidates/0/finishReason", "CONTINUATION"),
         ("compatible", "/choices/0/finish_reason", "length"),
         ("ollama", "/done_reason", "length"),
     ] {

@@ -24,12 +24,12 @@ pub fn request(ask: &Ask) -> Value {
         }
     }
     let tool =
-        |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
+        |tool: ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
     json!({
         "model": ask.model.id,
         "max_tokens": ask.cap(),
         "system": [system],
-        "tools": ask.conversation.tools.iter().map(tool).collect::<Value>(),
+        "tools": ask.tools().map(tool).collect::<Value>(),
         "messages": turns.into_iter().map(|(role, blocks)| json!({"role": role, "content": blocks})).collect::<Value>(),
     })
 }

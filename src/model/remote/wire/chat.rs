@@ -19,15 +19,19 @@ pub fn request(ask: &Ask) -> Value {
     if let Some(field) = ask.habits.cap_field.name() {
         body[field] = ask.cap().into();
     }
-    // The other providers behind OpenRouter cache unasked.
-    if ask.habits.extras && ask.model.provider == Provider::OpenRouter && ask.model.id.starts_with("anthropic/") {
-        body["cache_control"] = json!({"type": "ephemeral"});
+    if ask.model.provider == Provider::OpenRouter {
+        // Otherwise the middle is cut from a prompt that is over a small window, and the rest passes for the whole.
+        body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
+        // The other providers behind it cache unasked.
+        if ask.habits.extras && ask.model.id.starts_with("anthropic/") {
+            body["cache_control"] = json!({"type": "ephemeral"});
+        }
     }
     body
 }
 
 pub fn tools(ask: &Ask) -> Value {
-    ask.conversation.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect()
+    ask.tools().map(|tool| json!({"type": "function", "function": tool})).collect()
 }
 
 /// The history, with `result` given a call's id, its tool's name and its answer.
@@ -38,6 +42,10 @@ pub fn messages(ask: &Ask, assistant: fn(&Reply) -> Value, result: fn(&str, &str
     let mut messages = vec![json!({"role": "system", "content": ask.conversation.system})];
     let after_prose = ask.conversation.first_prose().map(|index| index + 1);
     for (index, message) in ask.conversation.messages.iter().enumerate() {
+        let is_models_turn = messages.last().is_some_and(|last| last["role"] == "tool" || last["role"] == "user");
+        if ask.habits.strict_turns && is_models_turn && matches!(message, Message::User(_)) {
+            messages.push(json!({"role": "assistant", "content": NOTHING}));
+        }
         match message {
             // The server may have dropped `tools`. Once said, this stays, whatever comes of it: history only grows.
             Message::User(text) if Some(index) == after_prose => {
@@ -99,11 +107,13 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         refusal => Stop::Refused(refusal.into()),
     };
     let cache = &usage["prompt_tokens_details"];
+    let input = number(&usage["prompt_tokens"]);
     let tokens = Tokens {
-        input: number(&usage["prompt_tokens"]),
+        input,
         cache_read: number(&cache["cached_tokens"]).max(number(&usage["prompt_cache_hit_tokens"])),
         cache_write: number(&cache["cache_write_tokens"]),
-        output: number(&usage["completion_tokens"]),
+        // Some servers count reasoning only in the total.
+        output: number(&usage["completion_tokens"]).max(number(&usage["total_tokens"]).saturating_sub(input)),
     };
     Some(Reply { text, calls: calls(message), stop, tokens, native: message.clone() })
 }

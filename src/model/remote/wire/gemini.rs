@@ -10,7 +10,11 @@ pub fn request(ask: &Ask) -> Value {
     let mut previous: &[Value] = &[];
     for message in &ask.conversation.messages {
         match message {
-            Message::User(text) => push_turn(&mut turns, "user", vec![json!({"text": text})]),
+            // A part of text beside tools' results is refused by some models, and makes others think aloud.
+            Message::User(text) => match last_output(&mut turns) {
+                Some(Value::String(output)) => output.extend(["\n\n", text]),
+                _ => push_turn(&mut turns, "user", vec![json!({"text": text})]),
+            },
             Message::Assistant(reply) => {
                 // Each signature has to come back on the part that it came with.
                 previous = list(&reply.native);
@@ -25,13 +29,18 @@ pub fn request(ask: &Ask) -> Value {
             }
         }
     }
-    let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters});
+    let tool = |tool: ToolSpec| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters});
     json!({
         "systemInstruction": {"parts": [{"text": ask.conversation.system}]},
         "contents": turns.into_iter().map(|(role, parts)| json!({"role": role, "parts": parts})).collect::<Value>(),
-        "tools": [{"functionDeclarations": ask.conversation.tools.iter().map(tool).collect::<Value>()}],
+        "tools": [{"functionDeclarations": ask.tools().map(tool).collect::<Value>()}],
         "generationConfig": {"maxOutputTokens": ask.cap()},
     })
+}
+
+/// The result of a tool, if that is what the history ends in.
+fn last_output<'a>(turns: &'a mut [(&str, Vec<Value>)]) -> Option<&'a mut Value> {
+    turns.last_mut()?.1.last_mut()?.pointer_mut("/functionResponse/response/output")
 }
 
 /// Newer models want the call's id back. Older ones give none, and must not be sent the one made up for them.

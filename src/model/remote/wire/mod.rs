@@ -9,6 +9,7 @@ mod chat;
 mod gemini;
 mod ollama;
 mod responses;
+mod schema;
 
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ pub use self::ollama::path as ollama_path;
 use super::habits::{Calling, Habits};
 use crate::config::models::Endpoint;
 use crate::model::provider::{Provider, Served};
-use crate::model::{Conversation, Reply, SUBMIT, Stop, ToolCall, constrained, quotable};
+use crate::model::{Conversation, Reply, SUBMIT, Stop, ToolCall, ToolSpec, constrained, quotable};
 
 /// Stands in for a turn in which the model said nothing, since providers refuse an empty one.
 const NOTHING: &str = "(no reply)";
@@ -46,6 +47,12 @@ impl Ask<'_> {
         self.habits.cap(self.conversation)
     }
 
+    /// The tools, as they are offered natively.
+    fn tools(&self) -> impl Iterator<Item = ToolSpec> {
+        let offered = |tool: &ToolSpec| ToolSpec { parameters: schema::for_tool(&tool.parameters), ..tool.clone() };
+        self.conversation.tools.iter().map(offered)
+    }
+
     /// What the reply is held to, if anything.
     fn schema(&self) -> Option<Value> {
         if self.calling == Calling::Native || !self.habits.schema {
@@ -55,7 +62,7 @@ impl Ask<'_> {
         for tool in tools.iter_mut().filter(|tool| self.holds_quotes && tool.name == SUBMIT) {
             quotable::narrow(tool, &self.conversation.quotable);
         }
-        Some(without_costly_keywords(constrained::schema_for(&tools)))
+        Some(schema::for_grammar(constrained::schema_for(&tools)))
     }
 }
 
@@ -82,17 +89,25 @@ impl Wire {
         let (version, operation) = match self {
             Self::Ollama => return ollama::path(endpoint, "chat"),
             Self::Responses if model.provider == Provider::Azure => {
-                return format!("{}/openai/v1/responses", given.split("/openai").next().unwrap_or_default());
+                let base: Vec<&str> = given.split('/').take_while(|segment| *segment != "openai").collect();
+                return format!("{}/openai/v1/responses", base.join("/"));
             }
             Self::Anthropic => ("/v1", "/messages".into()),
             Self::Chat => ("/v1", "/chat/completions".into()),
             Self::Responses => ("/v1", "/responses".into()),
             Self::Gemini => ("/v1beta", format!("/models/{}:generateContent", model.id.trim_start_matches("models/"))),
         };
-        let base = given.strip_suffix(&operation).unwrap_or(given);
-        // Anthropic's own clients add the version to any base, so gateways publish theirs without it.
-        let lacks_version = given.is_empty() || (self == Self::Anthropic && base == given && !base.ends_with(version));
-        format!("{base}{}{operation}", if lacks_version { version } else { "" })
+        if let Some(base) = [&operation, "/chat/completions"].iter().find_map(|end| given.strip_suffix(end)) {
+            return format!("{base}{operation}");
+        }
+        let lacks_version = match self {
+            // Their own clients add the version to any base, so gateways publish theirs without it.
+            Self::Anthropic | Self::Gemini => {
+                !["/v1", "/v1beta", "/v1alpha", "/publishers/google"].iter().any(|end| given.ends_with(end))
+            }
+            _ => given.is_empty(),
+        };
+        format!("{given}{}{operation}", if lacks_version { version } else { "" })
     }
 
     pub fn request(self, ask: &Ask) -> Value {
@@ -125,24 +140,6 @@ impl Wire {
             }
         }
         Some(reply)
-    }
-}
-
-/// llama-server fails on a long `maxLength` or some patterns, after it has written the whole reply. The reply is
-/// checked against the full schema anyway.
-fn without_costly_keywords(schema: Value) -> Value {
-    let is_costly = |key: &str, value: &Value| match key {
-        "maxLength" => value.as_u64().is_some_and(|length| length > 1000),
-        "pattern" => value.is_string(),
-        _ => false,
-    };
-    match schema {
-        Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, value)| !is_costly(key, value));
-            Value::Object(kept.map(|(key, value)| (key, without_costly_keywords(value))).collect())
-        }
-        Value::Array(items) => items.into_iter().map(without_costly_keywords).collect(),
-        other => other,
     }
 }
 
@@ -193,8 +190,8 @@ fn stop(reason: &str) -> Stop {
         "content_filter" | "refusal" | "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" => {
             Stop::Refused(reason.into())
         }
-        // The provider gave up part of the way through.
-        "error" | "abort" | "insufficient_system_resource" | "other" => Stop::CutOff,
+        // The provider gave up, or paused, part of the way through.
+        "error" | "abort" | "insufficient_system_resource" | "other" | "continuation" => Stop::CutOff,
         _ => Stop::Finished,
     }
 }

@@ -12,7 +12,7 @@ pub fn request(ask: &Ask) -> Value {
     for message in &conversation.messages {
         match message {
             Message::User(text) => input.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) => input.extend(assistant(reply)),
+            Message::Assistant(reply) => input.extend(assistant(reply, ask.habits.extras)),
             Message::Results(results) => input.extend(results.iter().map(result)),
         }
     }
@@ -20,7 +20,7 @@ pub fn request(ask: &Ask) -> Value {
         "model": ask.model.id,
         "store": false,
         "input": input,
-        "tools": conversation.tools.iter().map(tool).collect::<Value>(),
+        "tools": ask.tools().map(tool).collect::<Value>(),
         "max_output_tokens": ask.cap(),
     });
     if ask.habits.extras {
@@ -32,7 +32,7 @@ pub fn request(ask: &Ask) -> Value {
 }
 
 /// Strict mode is this API's default, and would refuse a persona's own schema or an MCP server's.
-fn tool(tool: &ToolSpec) -> Value {
+fn tool(tool: ToolSpec) -> Value {
     let ToolSpec { name, description, parameters } = tool;
     json!({"type": "function", "name": name, "description": description, "parameters": parameters, "strict": false})
 }
@@ -42,10 +42,17 @@ fn result(result: &ToolResult) -> Value {
 }
 
 /// The items as they came, with their `phase`. Reasoning is refused unless it is sealed and something follows it.
-fn assistant(reply: &Reply) -> Vec<Value> {
+fn assistant(reply: &Reply, with_reasoning: bool) -> Vec<Value> {
     let is_reasoning = |item: &Value| item["type"] == "reasoning";
-    let items = list(&reply.native).iter().filter(|item| !is_reasoning(item) || item["encrypted_content"].is_string());
-    let mut items: Vec<Value> = items.cloned().collect();
+    let is_refused = |item: &Value| is_reasoning(item) && !(with_reasoning && item["encrypted_content"].is_string());
+    let mut items = list(&reply.native).to_vec();
+    if items.iter().any(is_refused) {
+        items.retain(|item| !is_reasoning(item));
+        // By its id the server knows that reasoning came before an item, and would demand it.
+        for item in items.iter_mut().filter_map(Value::as_object_mut) {
+            item.shift_remove("id");
+        }
+    }
     while items.pop_if(|item| is_reasoning(item)).is_some() {}
     items
 }
