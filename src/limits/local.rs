@@ -1,5 +1,7 @@
 //! Limits of the model inside the binary.
 
+use std::time::Duration;
+
 use super::MIB;
 
 /// The most tokens of prompt and reply together, whatever a model was trained for. Beyond it a CPU spends most of its
@@ -17,3 +19,12 @@ pub const REPLY_TOKENS: u64 = 1_024;
 
 /// The hub's description of a repository. The largest list a few thousand files, in well under a megabyte.
 pub const MAX_LISTING_BYTES: usize = 8 * MIB;
+
+/// Connecting to the hub.
+pub const CONNECT: Duration = Duration::from_secs(15);
+
+/// The hub's description of a repository, and each pause in a file that has begun to arrive.
+pub const SILENCE: Duration = Duration::from_secs(30);
+
+/// The start of a file. A mirror may fetch all of it before it answers.
+pub const FIRST_BYTE: Duration = Duration::from_secs(300);

@@ -124,7 +124,7 @@ impl FromStr for ModelName {
             return Ok(Self::Served(Served { provider, id: id.into() }));
         }
         // A folder has to look like a path. Otherwise a pull request's files could give a mistyped name a meaning.
-        if name.starts_with('.') || Path::new(name).is_absolute() {
+        if name.starts_with('.') || name.starts_with("~/") || Path::new(name).is_absolute() {
             return Ok(Self::Local(Some(name.into())));
         }
         let providers = Provider::ALL.map(|provider| provider.conventions().name);

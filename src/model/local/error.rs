@@ -9,6 +9,8 @@ pub enum LocalError {
     UnknownName(String),
     #[error("{0} is not in the Hugging Face cache, and HF_HUB_OFFLINE is set; unset it, or name a folder")]
     Offline(String),
+    #[error("HF_ENDPOINT is not an http or https URL; set it to one, such as https://huggingface.co")]
+    Endpoint,
     #[error(
         "the hub answered {status} for {model}; check the name, set HF_TOKEN if it is gated, or start a folder's name with ./"
     )]
@@ -23,7 +25,7 @@ pub enum LocalError {
     Unloadable { model: String, reason: String },
     #[error("there is no home folder to keep models in; set HF_HOME")]
     Homeless,
-    #[error("could not write {}: {cause}; make room there, or set HF_HOME to another folder", path.display())]
+    #[error("could not write {}: {cause}; make room there, or set HF_HUB_CACHE to another folder", path.display())]
     Disk { path: PathBuf, cause: io::Error },
 }
 

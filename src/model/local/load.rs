@@ -83,7 +83,8 @@ fn save_quantised(
     let unwritable = |error: std::io::Error| {
         Error::msg(format!("could not write to {}: {error}; make room there, or set ROLECALL_HOME", folder.display()))
     };
-    fs::create_dir_all(folder).map_err(unwritable)?;
+    // Found out now, and not after minutes of work.
+    fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder)).map_err(unwritable)?;
     console::say(&format!("Quantising the weights into {}. This is done once.", folder.display()));
     let bar = console::bar(0, "{pos} of {len} tensors");
     let quantised = quantise(shards, shape, &|total| {

@@ -25,3 +25,10 @@ pub fn window(shape: &Shape, asked: Option<usize>) -> usize {
 pub fn device() -> Device {
     Device::metal_if_available(0).unwrap_or(Device::Cpu)
 }
+
+/// What to set, if candle will start more threads than this process has cores for. It counts a container's host, and
+/// its threads spin while they wait for each other. Only the environment can tell it otherwise.
+pub fn advice_on_threads() -> Option<String> {
+    let (threads, cores) = (candle_core::utils::get_num_threads(), std::thread::available_parallelism().ok()?.get());
+    (threads > cores).then(|| format!("Its {threads} threads will hold each other up; set RAYON_NUM_THREADS={cores}."))
+}

@@ -83,7 +83,8 @@ pub async fn open(options: Options) -> Result<Opened, LocalError> {
         None => None,
     };
     info.reply_tokens = info.reply_tokens.min(info.window.div_ceil(4));
-    let note = format!("Using {}: {}.", info.name, chosen.reason);
+    let advice = machine::advice_on_threads().map(|advice| format!(" {advice}")).unwrap_or_default();
+    let note = format!("Using {}: {}.{advice}", info.name, chosen.reason);
     Ok(Opened { model: Arc::new(Local { info, worker }), note })
 }
 

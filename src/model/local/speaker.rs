@@ -1,6 +1,6 @@
 //! One reply: the prompt is read, and then the likeliest token that the grammar allows is taken until the call closes.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::load::reason;
 use super::network::{CHUNK, Network};
@@ -80,31 +80,36 @@ impl Speaker {
 
 /// How fast one reply went, for the log.
 struct Pace {
-    start: Instant,
     fresh: usize,
-    /// When the prompt had been read, and how much of the reply with it.
-    first: Option<(Instant, usize)>,
-    steps: usize,
+    /// When the last pass ended, and how much of the reply had been written by then.
+    last: (Instant, usize),
+    /// How many tokens each pass added to the reply, and how long it took. The first read the prompt too.
+    passes: Vec<(usize, Duration)>,
 }
 
 impl Pace {
     fn new(fresh: usize) -> Self {
-        Self { start: Instant::now(), fresh, first: None, steps: 0 }
+        Self { fresh, last: (Instant::now(), 0), passes: Vec::new() }
     }
 
     fn step(&mut self, written: usize) {
-        self.first.get_or_insert_with(|| (Instant::now(), written));
-        self.steps += 1;
+        let (then, before) = std::mem::replace(&mut self.last, (Instant::now(), written));
+        self.passes.push((written - before, self.last.0 - then));
     }
 
+    /// A step that also reads what the grammar forced takes longer, so only the single ones compare with another
+    /// engine's tokens.
     fn log(&self, written: usize, stop: &Stop) {
-        let Some((first, early)) = self.first else { return };
+        let Some(((early, reading), steps)) = self.passes.split_first() else { return };
+        let single = || steps.iter().filter(|(tokens, _)| *tokens == 1);
         tracing::debug!(
             prompt_tokens = self.fresh + early - 1,
-            prompt_seconds = (first - self.start).as_secs_f64(),
-            reply_tokens = written.saturating_sub(early),
-            reply_steps = self.steps - 1,
-            reply_seconds = first.elapsed().as_secs_f64(),
+            prompt_seconds = reading.as_secs_f64(),
+            reply_tokens = written.saturating_sub(*early),
+            reply_steps = steps.len(),
+            reply_seconds = steps.iter().map(|(_, took)| took.as_secs_f64()).sum::<f64>(),
+            single_steps = single().count(),
+            single_seconds = single().map(|(_, took)| took.as_secs_f64()).sum::<f64>(),
             ?stop,
             "the local model replied"
         );

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::hub::{COMMIT, FakeHub};
 use super::{files_in, project, review, rolecall};
-use crate::support::{HttpServer, Project, Response, Rolecall};
+use crate::support::{Gate, HttpServer, Project, Response, Rolecall, wait_until};
 
 const REPOSITORY: &str = "acme/tiny";
 const MODEL: &str = "local/acme/tiny";
@@ -13,6 +13,13 @@ const LAST_DEFAULT: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 
 fn using(project: &Project, hub: &FakeHub) -> Rolecall {
     rolecall(project).env("HF_ENDPOINT", &hub.site.url)
+}
+
+fn held_by(gate: Gate) -> FakeHub {
+    FakeHub::with_storage(REPOSITORY, move |_, answer| {
+        gate.hold();
+        answer
+    })
 }
 
 fn cache(project: &Project) -> PathBuf {
@@ -59,7 +66,7 @@ fn a_download_that_failed_resumes_in_the_next_run() {
         _ => Response::new(503, ""),
     });
     let project = project();
-    review(&using(&project, &hub), MODEL).exits(2).says("503").says("run again to resume");
+    review(&using(&project, &hub), MODEL).exits(2).says("; trying again").says("503").says("run again to resume");
     assert_eq!(partial_files(&project).len(), 1);
 
     mended.store(true, Ordering::SeqCst);
@@ -137,16 +144,36 @@ fn a_description_that_is_too_large_or_unsound_is_refused_before_any_download() {
     }
 }
 
+#[test]
+fn a_hub_or_a_cache_that_is_set_wrongly_is_named_by_its_variable() {
+    let (project, hub) = (project(), FakeHub::start(REPOSITORY));
+    let bare = hub.site.url.trim_start_matches("http://");
+    review(&rolecall(&project).env("HF_ENDPOINT", bare), MODEL).exits(2).says("HF_ENDPOINT is not an http");
+    project.write_home("a-file", "");
+    let output = review(&using(&project, &hub).env("HF_HUB_CACHE", project.home.join("a-file")), MODEL);
+    output.exits(2).says("could not write").says("set HF_HUB_CACHE");
+}
+
+#[test]
+fn a_second_download_of_the_same_model_says_that_it_waits_and_then_uses_the_first() {
+    let (project, gate) = (project(), Gate::new());
+    let hub = held_by(gate.clone());
+    let start = || using(&project, &hub).spawn(["doctor", "--model", MODEL]);
+    let first = start();
+    gate.wait_for(1);
+    let mut second = start();
+    wait_until("the second waits", || second.output().stderr.contains("Waiting for another process"));
+    gate.open();
+    first.wait().exits(0);
+    second.wait().exits(0);
+    assert_eq!(hub.storage.requests().len(), 2);
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_a_download() {
-    let gate = crate::support::Gate::new();
-    let held = gate.clone();
-    let hub = FakeHub::with_storage(REPOSITORY, move |_, answer| {
-        held.hold();
-        answer
-    });
-    let project = project();
+    let (project, gate) = (project(), Gate::new());
+    let hub = held_by(gate.clone());
     let running = using(&project, &hub).spawn(["review", "--role", "brief", "--model", MODEL]);
     gate.wait_for(1);
     running.signal("INT");

@@ -106,6 +106,51 @@ fn the_window_is_capped_whatever_the_model_claims() {
 }
 
 #[test]
+fn lack_of_memory_shrinks_the_window_to_4096_tokens_and_no_further() {
+    let project = project();
+    project
+        .write("src/long.rs", (0..3000).map(|line| format!("const VALUE_{line}: u32 = {line};\n")).collect::<String>());
+    let (folder, model) = install(&project, LLAMA);
+    let requests = || {
+        let plan = rolecall(&project).review(["--role", "brief", "--model", &model, "--dry-run"]).exits(0).json();
+        plan["runs"][0]["requests"].as_u64().unwrap()
+    };
+    let with_room = requests();
+    // A dry run reads only the dimensions, and these take a quarter of a gigabyte for each token.
+    edit(folder.join("config.json"), "num_hidden_layers", json!(1 << 20));
+    let without_room = requests();
+    project.operator_config(json!({"models": {&model: {"window": 4096}}}).to_string());
+    assert!(without_room > with_room);
+    assert_eq!(without_room, requests());
+
+    project.operator_config(json!({"models": {&model: {"window": 2047}}}).to_string());
+    review(&rolecall(&project), &model).exits(2).says("needs 2048");
+}
+
+#[test]
+fn a_folder_may_be_named_from_home_and_more_threads_than_cores_are_warned_of() {
+    let project = project();
+    install(&project, LLAMA);
+    let plan = |threads| {
+        rolecall(&project).env("RAYON_NUM_THREADS", threads).run(["review", "--model", "~/tiny", "--dry-run"])
+    };
+    plan("1").exits(0).says("local/tiny").never_says("RAYON_NUM_THREADS");
+    plan("5000").exits(0).says("5000 threads").says("set RAYON_NUM_THREADS=");
+}
+
+/// Permissions do not stop root, so this cache is one whose path leaves no room for a file's name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cache_that_takes_no_file_is_found_out_before_the_weights_are_quantised() {
+    let project = project();
+    let (_, model) = install(&project, LLAMA);
+    let mut home = project.home.join(vec!["x".repeat(200); 21].join("/")).display().to_string();
+    home.truncate(4080);
+    let output = rolecall(&project).env("ROLECALL_HOME", home).run(["doctor", "--model", &model]);
+    output.exits(2).says("could not write").says("set ROLECALL_HOME").never_says("Quantising");
+}
+
+#[test]
 fn the_operator_can_shorten_replies() {
     let project = project();
     let (_, model) = install(&project, LLAMA);
@@ -144,7 +189,11 @@ fn files_saved_with_a_byte_order_mark_load() {
 fn a_model_that_cannot_run_is_refused_with_the_reason() {
     const SHARD: &str = "model-00002-of-00002.safetensors";
     type Damage = fn(PathBuf);
-    let damages: [(Damage, &str); 9] = [
+    let damages: [(Damage, &str); 10] = [
+        (
+            |folder| edit(folder.join("config.json"), "rope_scaling", json!({"type": "yarn", "beta_fast": 8})),
+            "`beta_fast`",
+        ),
         (|folder| edit(folder.join("config.json"), "model_type", json!("gemma3")), "architecture is `gemma3`"),
         (|folder| edit(folder.join("config.json"), "num_attention_heads", json!(0)), "`num_attention_heads`"),
         (|folder| edit(folder.join("config.json"), "hidden_size", json!(96)), "was expected"),

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{LocalError, RepoId};
+use super::{LocalError, RepoId, console};
 use crate::operator::var;
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
@@ -57,10 +57,16 @@ impl Repository {
     pub async fn lock(&self, checksum: &str) -> Result<File, LocalError> {
         let path = self.locks.join(format!("{checksum}.lock"));
         let file = make_parent(&path).and_then(|()| File::create(&path)).map_err(LocalError::disk(&path))?;
+        let mut notice = Some(format!("Waiting for another process, which holds {}", path.display()));
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(file),
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL).await,
+                Err(TryLockError::WouldBlock) => {
+                    if let Some(notice) = notice.take() {
+                        console::say(&notice);
+                    }
+                    tokio::time::sleep(LOCK_POLL).await;
+                }
                 Err(TryLockError::Error(error)) => return Err(LocalError::disk(&path)(error)),
             }
         }

@@ -9,8 +9,9 @@ use reqwest::{RequestBuilder, StatusCode, header};
 use tokio::fs::{self, File};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::{LocalError, cache, cause, failed};
+use super::{LocalError, cache, cause, console, failed};
 use crate::limits::MIB;
+use crate::limits::local::SILENCE;
 
 /// One after each attempt that fails. A download that gets further starts again from the first.
 const PAUSES: [Duration; 3] = [Duration::from_millis(100), Duration::from_secs(1), Duration::from_secs(3)];
@@ -85,10 +86,11 @@ impl RemoteFile {
             if have > furthest {
                 (pauses, furthest) = (PAUSES.iter(), have);
             }
-            match pauses.next() {
-                Some(pause) if matches!(error, LocalError::Download { .. }) => tokio::time::sleep(*pause).await,
-                _ => return Err(error),
-            }
+            let (Some(pause), LocalError::Download { what, reason }) = (pauses.next(), &error) else {
+                return Err(error);
+            };
+            bar.suspend(|| console::say(&format!("{what}: {reason}; trying again")));
+            tokio::time::sleep(*pause).await;
         }
         if !self.checksum.matches(&partial).await.map_err(&disk)? {
             fs::remove_file(&partial).await.map_err(&disk)?;
@@ -116,7 +118,10 @@ impl RemoteFile {
             (file, have) = (File::create(partial).await.map_err(&disk)?, 0);
         }
         let ended = loop {
-            match answer.chunk().await {
+            let Ok(chunk) = tokio::time::timeout(SILENCE, answer.chunk()).await else {
+                break Err(failed(&self.name, format!("it stalled after {have} of {} bytes", self.size)));
+            };
+            match chunk {
                 Ok(Some(chunk)) if have <= self.size => {
                     file.write_all(&chunk).await.map_err(&disk)?;
                     have += chunk.len() as u64;

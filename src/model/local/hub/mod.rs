@@ -5,7 +5,6 @@ mod download;
 
 use std::fmt;
 use std::path::Path;
-use std::time::Duration;
 
 use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
 use secrecy::{ExposeSecret, SecretString};
@@ -14,14 +13,13 @@ use serde_json::Value;
 use super::files::{Files, Weights};
 use super::network::Architecture;
 use super::{LocalError, console};
-use crate::limits::local::MAX_LISTING_BYTES;
+use crate::config::models::Endpoint;
+use crate::limits::local::{self as limits, MAX_LISTING_BYTES};
 use crate::operator::var;
+use crate::web;
 use cache::Cache;
 use download::{Checksum, RemoteFile};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// For each read, not for the whole. A mirror may fetch a file itself before it answers.
-const READ_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REDIRECTS: usize = 5;
 
 /// `OWNER/NAME`, safe in a URL and as a file name.
@@ -85,6 +83,7 @@ impl Hub {
         if self.offline {
             return Err(LocalError::Offline(id.to_string()));
         }
+        Endpoint::try_from(self.endpoint.clone()).map_err(|_| LocalError::Endpoint)?;
         // A large file's checksum is on the hub's redirect, not on the answer of the host that it points to.
         let client = client(redirect::Policy::custom(|attempt| match attempt.previous() {
             [first, rest @ ..] if first.origin() == attempt.url().origin() && rest.len() < MAX_REDIRECTS => {
@@ -92,7 +91,8 @@ impl Hub {
             }
             _ => attempt.stop(),
         }))?;
-        let listing = self.ask(id, client.get(format!("{}/api/models/{id}/revision/main", self.endpoint))).await?;
+        let listing = client.get(format!("{}/api/models/{id}/revision/main", self.endpoint));
+        let listing = self.ask(id, listing.timeout(limits::SILENCE)).await?;
         let listing = read_json(listing).await.map_err(|reason| failed(id, reason))?;
         let commit = listing["sha"].as_str().filter(|commit| cache::is_commit(commit));
         let commit = commit.ok_or_else(|| failed(id, "the hub named no commit"))?.to_owned();
@@ -150,8 +150,8 @@ impl Hub {
 }
 
 fn client(redirects: redirect::Policy) -> Result<Client, LocalError> {
-    let client = Client::builder().user_agent(concat!("rolecall/", env!("CARGO_PKG_VERSION"))).redirect(redirects);
-    let client = client.connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT).no_gzip();
+    let client = Client::builder().user_agent(web::USER_AGENT).redirect(redirects);
+    let client = client.connect_timeout(limits::CONNECT).read_timeout(limits::FIRST_BYTE).no_gzip();
     client.build().map_err(|error| failed("anything", cause(error)))
 }
 
@@ -175,9 +175,7 @@ fn failed(what: impl ToString, reason: impl ToString) -> LocalError {
     LocalError::Download { what: what.to_string(), reason: reason.to_string() }
 }
 
-/// The innermost error, which is the one that says what went wrong. Never the URL, which may be a signed one.
+/// Never with the URL, which may be a signed one.
 fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
+    if error.is_timeout() { "the hub did not answer in time".into() } else { web::root_cause(&error.without_url()) }
 }

@@ -33,7 +33,8 @@ impl Rope {
             *frequency /= divisor;
         }
         let magnitude = match shape.scaling {
-            Scaling::Yarn { factor, .. } => 0.1 * factor.ln() + 1.0,
+            // As in the YaRN paper, transformers and llama.cpp. Ollama's own Qwen3 leaves it out.
+            Scaling::Yarn { factor, .. } => 0.1 * factor.max(1.0).ln() + 1.0,
             _ => 1.0,
         };
         let frequencies = Tensor::from_vec(frequencies, (1, shape.head / 2), device)?;

@@ -8,6 +8,18 @@ use super::Gguf;
 /// No dimension of a real model is near this, and products of three of them cannot overflow.
 const MAX_DIMENSION: usize = 1 << 20;
 
+/// What else `config.json` or GGUF may say of yarn, each with the value that changes nothing, if it has one.
+const YARN_TUNING: [(&str, Option<f64>); 8] = [
+    ("attention_factor", None),
+    ("beta_fast", Some(32.0)),
+    ("beta_slow", Some(1.0)),
+    ("mscale_all_dim", Some(0.0)),
+    ("truncate", Some(1.0)),
+    ("yarn_attn_factor", None),
+    ("yarn_beta_fast", Some(32.0)),
+    ("yarn_beta_slow", Some(1.0)),
+];
+
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub architecture: Architecture,
@@ -52,7 +64,7 @@ impl Shape {
         let number = |key: &str| config[key].as_f64();
         let size = |key: &str| dimension(key, number(key));
         // Transformers 5 renamed the table and moved the base into it.
-        let rope = config.get("rope_parameters").unwrap_or(&config["rope_scaling"]);
+        let rope = config.get("rope_parameters").filter(|rope| rope.is_object()).unwrap_or(&config["rope_scaling"]);
         let (hidden, heads) = (size("hidden_size")?, size("num_attention_heads")?);
         Self {
             architecture,
@@ -69,7 +81,7 @@ impl Shape {
             scaling: Scaling::named(
                 rope["rope_type"].as_str().or(rope["type"].as_str()),
                 rope["original_max_position_embeddings"].as_f64(),
-                |key| rope[key].as_f64(),
+                |key| rope[key].as_f64().or(rope[key].as_bool().map(f64::from)),
             )?,
             interleaved: false,
         }
@@ -142,7 +154,12 @@ impl Scaling {
         Ok(match name {
             None | Some("default" | "none") => Self::None,
             Some("linear") => Self::Linear { factor: positive("factor")? },
-            Some("yarn") => Self::Yarn { factor: positive("factor")?, trained: trained()? },
+            Some("yarn") => {
+                match YARN_TUNING.iter().find(|(key, usual)| number(key).is_some() && number(key) != *usual) {
+                    Some((key, _)) => bail!("its yarn scaling sets `{key}`, which is not supported"),
+                    None => Self::Yarn { factor: positive("factor")?, trained: trained()? },
+                }
+            }
             Some("llama3") => Self::Llama3 {
                 factor: positive("factor")?,
                 trained: trained()?,
