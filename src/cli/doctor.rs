@@ -9,6 +9,7 @@ use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use crate::github::{Client, Credentials, Hosts};
+use crate::limits::model::CHECK;
 use crate::model::{Choice, Conversation, LISTED_ON, Message, Model, Models, SUBMIT, Stop, ToolSpec};
 use crate::operator::Operator;
 use crate::report::Exit;
@@ -102,7 +103,11 @@ async fn try_model(model: &dyn Model) -> anyhow::Result<String> {
     };
     let start = Instant::now();
     for _ in 0..2 {
-        let reply = model.reply(&conversation).await?;
+        let Ok(reply) = tokio::time::timeout(CHECK, model.reply(&conversation)).await else {
+            let seconds = CHECK.as_secs();
+            bail!("{} did not answer within {seconds} s. Check the server, or try again once it has loaded", info.name);
+        };
+        let reply = reply?;
         if let Stop::Refused(reason) = &reply.stop {
             bail!("{} refused to answer ({reason}). Check the provider's content filter", info.name);
         }

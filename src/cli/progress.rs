@@ -1,6 +1,6 @@
 //! What each persona is doing, on stderr: live on a terminal, and as plain lines in a log.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use crate::review::Event;
 const TICK: Duration = Duration::from_millis(100);
 /// In a log, a persona that is still at work says so this often, so that a slow model does not look like a hang.
 const HEARTBEAT: Duration = Duration::from_secs(30);
+const STARTING: &str = "reading the change";
 
 /// Ends when the review drops its sender.
 pub async fn show(mut events: UnboundedReceiver<Event>) {
@@ -24,9 +25,16 @@ pub async fn show(mut events: UnboundedReceiver<Event>) {
             live.show(event);
         }
     } else {
-        let mut log = Log::default();
-        while let Some(event) = events.recv().await {
-            log.show(event);
+        let (mut log, mut next_beat) = (Log::default(), Instant::now() + HEARTBEAT);
+        loop {
+            match tokio::time::timeout_at(next_beat.into(), events.recv()).await {
+                Ok(Some(event)) => log.show(event),
+                Ok(None) => return,
+                Err(_) => {
+                    log.beat();
+                    next_beat = Instant::now() + HEARTBEAT;
+                }
+            }
         }
     }
 }
@@ -37,38 +45,42 @@ fn estimate(seconds: u64) -> String {
 
 #[derive(Default)]
 struct Log {
-    /// When each persona started, and when it last had a line.
-    running: HashMap<String, (Instant, Instant)>,
+    /// When each persona started, and what it did last.
+    running: BTreeMap<String, (Instant, String)>,
 }
 
 impl Log {
     fn show(&mut self, event: Event) {
-        let now = Instant::now();
-        let line = match event {
-            Event::Estimate { seconds } => estimate(seconds),
+        match event {
+            Event::Estimate { seconds } => say(&estimate(seconds)),
             Event::Started { role } => {
-                self.running.insert(role.clone(), (now, now));
-                format!("{role}: started")
+                say(&format!("{role}: started"));
+                self.running.insert(role, (Instant::now(), STARTING.into()));
             }
-            Event::Progress { role, doing } => match self.running.get_mut(&role) {
-                Some((_, spoke)) if now - *spoke >= HEARTBEAT => {
-                    *spoke = now;
-                    format!("{role}: {doing}")
-                }
-                _ => return,
-            },
+            Event::Progress { role, doing } => {
+                self.running.entry(role).and_modify(|(_, last)| *last = doing);
+            }
             Event::Finished { role, status } => {
-                let took = self.running.remove(&role).map(|(start, _)| render::duration((now - start).as_secs_f64()));
-                format!(
-                    "{role}: {}{}",
-                    render::status(status),
-                    took.map(|took| format!(" after {took}")).unwrap_or_default()
-                )
+                let took = self.running.remove(&role).map(|(start, _)| format!(" after {}", since(start)));
+                say(&format!("{role}: {}{}", render::status(status), took.unwrap_or_default()));
             }
-            Event::Spent(_) | Event::Checkpoint(_) => return,
-        };
-        let _ = writeln!(std::io::stderr(), "{}", log_line(&line));
+            Event::Spent(_) | Event::Checkpoint(_) => {}
+        }
     }
+
+    fn beat(&self) {
+        for (role, (start, doing)) in &self.running {
+            say(&format!("{role}: still at work after {}: {doing}", since(*start)));
+        }
+    }
+}
+
+fn since(start: Instant) -> String {
+    render::duration(start.elapsed().as_secs_f64())
+}
+
+fn say(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", log_line(line));
 }
 
 /// A row for each persona above a running total. It is cleared at the end, since the report says it all again.
@@ -89,7 +101,7 @@ impl Live {
     fn show(&mut self, event: Event) {
         match event {
             Event::Estimate { seconds } => drop(self.rows.println(estimate(seconds))),
-            Event::Started { role } => self.work(role, "reading the change"),
+            Event::Started { role } => self.work(role, STARTING),
             Event::Progress { role, doing } => self.work(role, &doing),
             Event::Finished { role, status } => {
                 let sign = match status {
