@@ -15,6 +15,7 @@ use super::cause::cause;
 use super::{McpError, Server};
 use crate::config::mcp::Transport;
 use crate::limits::mcp as limits;
+use crate::operator::var;
 use crate::text;
 use crate::web;
 
@@ -37,9 +38,9 @@ impl Secrets {
             Transport::Stdio { pass_env, .. } => pass_env.as_slice(),
             Transport::Http { token_env, .. } => token_env.as_slice(),
         };
-        let read = |name: &String| match std::env::var(name).unwrap_or_default().trim() {
-            "" => Err(McpError::Unset { server: server.name.clone(), variable: name.clone() }),
-            value => Ok((name.clone(), value.into())),
+        let read = |name: &String| match var(name) {
+            None => Err(McpError::Unset { server: server.name.clone(), variable: name.clone() }),
+            Some(value) => Ok((name.clone(), value.into())),
         };
         names.iter().map(read).collect::<Result<_, _>>().map(Self)
     }
@@ -81,7 +82,8 @@ async fn attempt(server: &Server, secrets: &Secrets, lifecycle: ClientLifecycleM
             process.current_dir(etcetera::home_dir().ok().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()));
             let process =
                 TokioChildProcess::builder(process).stderr(Stdio::null()).max_line_length(limits::MESSAGE_BYTES);
-            let (process, _) = process.spawn().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+            let remedy = if command.contains(' ') { "; its arguments go in `args`" } else { "" };
+            let (process, _) = process.spawn().map_err(|error| format!("cannot run {command:?}: {error}{remedy}"))?;
             handshake(process, lifecycle).await
         }
         Transport::Http { url, .. } => {

@@ -38,7 +38,7 @@ pub enum McpError {
     Unset { server: String, variable: String },
     #[error("the MCP server {server} could not be started: {cause}")]
     Start { server: String, cause: String },
-    #[error("the MCP server {server} did not answer within {} s", deadline.as_secs())]
+    #[error("the MCP server {server} did not answer within {} s, its `timeout_seconds`", deadline.as_secs())]
     Late { server: String, deadline: Duration },
     #[error("the operator has not granted {0}")]
     NotGranted(String),

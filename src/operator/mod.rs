@@ -50,7 +50,8 @@ impl Operator {
                 )
             }
         };
-        let config_file = config_dir.join("config.yml");
+        let (usual, other) = (config_dir.join("config.yml"), config_dir.join("config.yaml"));
+        let config_file = if !usual.exists() && other.exists() { other } else { usual };
         Ok(Self {
             config: read_config(&config_file).map_err(OperatorError::Config)?,
             overrides: overrides()?,
@@ -78,7 +79,7 @@ fn read_config(path: &Path) -> Result<OperatorConfig, Box<Notice>> {
 }
 
 fn overrides() -> Result<Overrides, OperatorError> {
-    let names = |list: String| list.split([',', ' ', '\n']).filter(|name| !name.is_empty()).map(Into::into).collect();
+    let names = |list: String| list.replace(',', " ").split_whitespace().map(Into::into).collect();
     Ok(Overrides {
         roles: var("ROLECALL_ROLES").map(names),
         fail_on: parsed("ROLECALL_FAIL_ON", |value| config::bar(value).map_err(|error| error.message))?,

@@ -108,6 +108,9 @@ fn a_model_that_cannot_be_used_as_named_is_a_usage_error_with_a_remedy() {
         ("ollama/m", "OLLAMA_HOST", &format!(":{}", unused_port()), "ollama serve"),
         ("", "ROLECALL_BASE_URL", &model.url, "Set ROLECALL_MODEL"),
         ("", "ROLECALL_API_KEY", KEY, "Set ROLECALL_MODEL"),
+        ("", "AZURE_OPENAI_API_KEY", KEY, "azure/DEPLOYMENT"),
+        ("ollama/m", "OLLAMA_API_KEY", &format!("\"{KEY}\""), "a quote"),
+        ("ollama/m", "OLLAMA_HOST", &format!("{}/behind", ollama.url.trim_start_matches("http://")), "ollama pull m"),
     ] {
         review(&project.command().env("ROLECALL_MODEL", name).env(variable, value))
             .exits(2)
@@ -133,6 +136,21 @@ fn a_mistake_in_the_operators_model_settings_is_refused() {
     ] {
         review(&configured(yaml).rolecall(&model)).exits(2).says(said);
     }
+}
+
+#[test]
+fn the_operators_config_may_end_in_yaml() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    project.write_home("rolecall/config.yaml", "model: compatible/from-config");
+    review(&project.rolecall(&model).without("ROLECALL_MODEL")).exits(0);
+    assert_eq!(model.calls()[0].body["model"], "from-config");
+}
+
+#[test]
+fn roles_may_be_listed_on_lines_with_any_ending() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    let output = project.rolecall(&model).env("ROLECALL_ROLES", "qa,\r\n\tcode-reviewer").review([]).exits(0);
+    assert_eq!(output.json()["runs"].as_array().unwrap().len(), 2);
 }
 
 #[test]

@@ -175,6 +175,7 @@ fn a_server_that_cannot_start_is_recorded_and_costs_only_its_tools() {
         (format!("url: '{}'", endless.url), "20 pages"),
         (format!("url: '{}', token_env: NOT_SET", refusing.url), "needs NOT_SET"),
         ("command: no-such-program".into(), "no-such-program"),
+        ("command: git --version".into(), "go in `args`"),
         ("command: git, args: [--version]".into(), "could not be started"),
     ] {
         let project = configured(&format!("mcp: {{tracker: {{{definition}, tools: [find], local: true}}}}"));
