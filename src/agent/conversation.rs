@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 
 use super::toolbox::Toolbox;
-use super::{Activity, Delegate, Meter, Stage, Submission, prompt};
+use super::{Activity, Delegate, Meter, Stage, Submission, offer, prompt};
 use crate::contract::{Contract, Denied, ReportPath};
 use crate::limits::change::{ATTEMPTS, TOOL_CALLS_PER_REPLY, TOOL_LINE_BYTES, TOOL_RESULT_BYTES, TURNS};
 use crate::model::{
@@ -55,7 +55,7 @@ pub enum Halt {
 pub fn opening(stage: &Stage, job: &Job) -> Conversation {
     Conversation {
         system: prompt::system(stage, job.persona, &job.contract.output),
-        tools: Toolbox::new(stage, job).specs,
+        tools: offer::tools(stage, job),
         messages: vec![Message::User(job.message.clone())],
         reply_tokens: job.model.info().reply_tokens,
         must_submit: false,
@@ -113,8 +113,7 @@ struct Talk<'a> {
 
 impl Talk<'_> {
     async fn run(&mut self) -> Result<Submission, Halt> {
-        self.refusals = self.toolbox.connect().await;
-        self.conversation.tools = self.toolbox.specs.clone();
+        self.refusals = self.toolbox.connect(&mut self.conversation.tools).await;
         for turn in 1..=TURNS {
             let reply = self.call(turn == TURNS).await?;
             let results = match (&reply.stop, reply.calls.as_slice()) {
@@ -198,7 +197,8 @@ impl Talk<'_> {
     /// Answers every call, side by side. `submit` is answered by the caller.
     async fn use_tools(&mut self, calls: &[ToolCall]) -> Vec<ToolResult> {
         let max_bytes = (self.room() / calls.len().max(1)).clamp(TOOL_LINE_BYTES, TOOL_RESULT_BYTES);
-        let (stage, toolbox, role) = (self.stage, &self.toolbox, &self.job.persona.id);
+        let (stage, toolbox, offered) = (self.stage, &self.toolbox, &self.conversation.tools);
+        let role = &self.job.persona.id;
         let uses = calls.iter().enumerate().map(|(index, call)| async move {
             if call.name == SUBMIT {
                 return Ok(None);
@@ -208,7 +208,7 @@ impl Talk<'_> {
             }
             let object = ["path", "pattern", "role", "name"].iter().find_map(|key| call.arguments[key].as_str());
             stage.announce(role, text::shorten(&format!("{} {}", call.name, object.unwrap_or_default()), 100));
-            toolbox.dispatch(call, max_bytes).await.map(Some)
+            toolbox.dispatch(call, offered, max_bytes).await.map(Some)
         });
         let mut results = Vec::new();
         for (index, (call, used)) in calls.iter().zip(join_all(uses).await).enumerate() {

@@ -8,6 +8,7 @@ mod drafts;
 pub mod form;
 mod locate;
 mod meter;
+mod offer;
 pub mod prompt;
 mod reading;
 mod submission;

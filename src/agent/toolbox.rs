@@ -1,4 +1,4 @@
-//! The tools of one conversation. A tool that the contract does not allow is not described, and not run if called.
+//! Running the tools of one conversation. One that was not offered is refused.
 
 use std::collections::HashMap;
 
@@ -8,19 +8,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::form::{described, integer, list, object, one_of, string, submit_tool, with_optional};
+use super::offer::{HANDOFF, LOAD_SKILL, tool};
 use super::reading::Reader;
 use super::{Job, Stage};
-use crate::contract::{Denied, ReportPath, TaskKind, Tool};
+use crate::contract::{Denied, ReportPath, Tool};
 use crate::mcp;
 use crate::model::{ToolCall, ToolSpec};
 use crate::report::Refusal;
 use crate::text;
-
-const LOAD_SKILL: &str = "load_skill";
-const HANDOFF: &str = "handoff";
-/// Of a skill or a persona, in the list that the model chooses from.
-const DESCRIPTION_BYTES: usize = 300;
 
 /// Asks whoever started this conversation to run another persona for it, and to word the result for the model.
 pub type Delegate = mpsc::UnboundedSender<(Handoff, oneshot::Sender<Result<String, Denied>>)>;
@@ -55,7 +50,6 @@ struct LoadSkill {
 pub(super) struct Toolbox<'a> {
     stage: &'a Stage,
     job: &'a Job<'a>,
-    pub specs: Vec<ToolSpec>,
     remote: HashMap<String, &'a mcp::Session>,
 }
 
@@ -65,17 +59,12 @@ pub(super) struct Used {
 }
 
 impl<'a> Toolbox<'a> {
-    /// Every tool but those of MCP servers, which have to be asked.
     pub fn new(stage: &'a Stage, job: &'a Job<'a>) -> Self {
-        let mut specs: Vec<ToolSpec> = job.contract.offered_tools().map(|tool| spec(tool, job)).collect();
-        specs.extend(skills_spec(stage, job));
-        specs.extend(handoff_spec(stage, job));
-        specs.push(submit_tool(&job.contract.output, job.persona.suggestions));
-        Self { stage, job, specs, remote: HashMap::new() }
+        Self { stage, job, remote: HashMap::new() }
     }
 
-    /// A server that does not start costs the persona its tools, not its review.
-    pub async fn connect(&mut self) -> Vec<Refusal> {
+    /// Adds MCP servers' tools to `offered`. A server that does not start costs the persona its tools, not its review.
+    pub async fn connect(&mut self, offered: &mut Vec<ToolSpec>) -> Vec<Refusal> {
         let servers = self.stage.servers.iter().filter(|(server, _)| self.job.contract.mcp.allows(&server.name));
         let sessions = join_all(servers.map(|(server, session)| async move {
             (server, session.get_or_init(|| async { server.connect().await.map_err(|error| error.to_string()) }).await)
@@ -89,7 +78,7 @@ impl<'a> Toolbox<'a> {
                     refusals.extend(left_out.map(|reason| Refusal { tool: server.name.clone(), reason }));
                     for mcp::Tool { name, description, parameters, .. } in session.tools() {
                         self.remote.insert(name.clone(), session);
-                        self.specs.push(tool(name, description, parameters.clone()));
+                        offered.push(tool(name, description, parameters.clone()));
                     }
                 }
             }
@@ -97,10 +86,10 @@ impl<'a> Toolbox<'a> {
         refusals
     }
 
-    pub async fn dispatch(&self, call: &ToolCall, max_bytes: usize) -> Result<Used, Denied> {
-        if !self.specs.iter().any(|spec| spec.name == call.name) {
-            let offered: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
-            return Err(Denied(format!("this persona has no such tool; it has {}", offered.join(", "))));
+    pub async fn dispatch(&self, call: &ToolCall, offered: &[ToolSpec], max_bytes: usize) -> Result<Used, Denied> {
+        if !offered.iter().any(|spec| spec.name == call.name) {
+            let names: Vec<&str> = offered.iter().map(|spec| spec.name.as_str()).collect();
+            return Err(Denied(format!("this persona has no such tool; it has {}", names.join(", "))));
         }
         let reader = Reader { change: &self.stage.change, shown: &self.job.contract.paths, max_bytes };
         let answer = match Tool::named(&call.name) {
@@ -166,68 +155,4 @@ fn cut(answer: String, max_bytes: usize) -> String {
     } else {
         format!("{kept}\n[cut at {} of {} bytes]", kept.len(), answer.len())
     }
-}
-
-fn tool(name: &str, description: &str, parameters: Value) -> ToolSpec {
-    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
-}
-
-fn spec(which: Tool, job: &Job) -> ToolSpec {
-    let path = || ("path", string());
-    let writes = format!("Write a report. You may write: {}.", job.contract.writes);
-    let (description, parameters) = match which {
-        Tool::ReadFile => (
-            "Read a file as it is after the change (head) or before it (base).",
-            with_optional(
-                [path()],
-                [("start_line", integer()), ("end_line", integer()), ("side", one_of(["head", "base"]))],
-            ),
-        ),
-        Tool::ListFiles => ("List the files that match a glob.", object([("glob", string())])),
-        Tool::Grep => {
-            ("Search files with a regular expression.", with_optional([("pattern", string())], [("glob", string())]))
-        }
-        Tool::ReadDiff => ("Read one changed file's diff.", with_optional([path()], [("start_line", integer())])),
-        Tool::WriteReport => {
-            let version = serde_json::json!({"type": "integer", "description": "0 for a new report"});
-            (writes.as_str(), object([path(), ("content", string()), ("expected_version", version)]))
-        }
-        Tool::ReadReport => ("Read a report of this run, with its version.", object([path()])),
-    };
-    tool(which.name(), description, parameters)
-}
-
-fn menu<'a>(choices: impl Iterator<Item = (String, &'a str)>) -> Option<String> {
-    let lines = choices.map(|(name, about)| format!("\n- {name}: {}", text::shorten(about.trim(), DESCRIPTION_BYTES)));
-    Some(lines.collect::<String>()).filter(|menu| !menu.is_empty())
-}
-
-fn skills_spec(stage: &Stage, job: &Job) -> Option<ToolSpec> {
-    let skills = stage.catalog.skills().filter(|skill| job.contract.skills.allows(&skill.name));
-    let menu = menu(skills.map(|skill| (skill.name.clone(), skill.description.as_str())))?;
-    let parameters = with_optional([("name", string())], [("file", described("One of the skill's own files"))]);
-    Some(tool(LOAD_SKILL, &format!("Load a skill's instructions when it fits your task:{menu}"), parameters))
-}
-
-fn handoff_spec(stage: &Stage, job: &Job) -> Option<ToolSpec> {
-    job.delegate.as_ref()?;
-    let targets = stage.catalog.personas().filter(|other| other.id != job.persona.id);
-    let menu = menu(targets.filter(|other| job.contract.handoffs.allows(&other.id)).map(|other| {
-        let accepts: Vec<&str> = other.contract.accepts.iter().map(|task| task.name()).collect();
-        (format!("{} (takes {})", other.id, accepts.join(", ")), other.description.as_str())
-    }))?;
-    let required = [
-        ("role", string()),
-        ("task", one_of(TaskKind::ALL.map(TaskKind::name))),
-        ("brief", described("All that it needs to know; it sees nothing of this conversation")),
-    ];
-    let optional = [
-        ("paths", list(described("A glob of changed files to show it; all if omitted"))),
-        ("artifacts", list(described("A report to hand it"))),
-    ];
-    let description = format!(
-        "Hand a task to another persona. Calls in one reply run side by side, on your budget. Its findings go straight \
-         into the review, so do not repeat them.{menu}"
-    );
-    Some(tool(HANDOFF, &description, with_optional(required, optional)))
 }

@@ -27,7 +27,7 @@ pub struct Errand<'a> {
 impl Session<'_> {
     pub async fn ask<T: DeserializeOwned>(&self, errand: Errand<'_>) -> (Result<T, Halt>, Vec<Refusal>) {
         let Errand { role, procedure, tools, schema, model, message, quotable } = errand;
-        let persona = Persona { id: role.to_owned(), prompt: procedure.to_owned(), ..Persona::inline("") };
+        let persona = Persona::new(role, "built-in", procedure);
         let tools = &tools & &self.request.catalog.settings.tools;
         let contract =
             Contract { tools, output: OutputKind::Schema(schema), skills: NameFilter::none(), ..Contract::default() };

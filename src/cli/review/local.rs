@@ -41,8 +41,7 @@ pub async fn request(args: &Args, operator: &Operator) -> anyhow::Result<(Reques
 }
 
 async fn catalog(checkout: &Checkout, operator: &Operator) -> anyhow::Result<Catalog> {
-    let source = Source::Folder { root: checkout.root().to_owned(), files: checkout.files().await? };
-    let catalog = Catalog::load(source, operator).await?;
+    let catalog = Catalog::load(Source::working_tree(checkout).await?, operator).await?;
     // Before anything is spent on reports that would have nowhere to go.
     check_area(checkout, &catalog.settings.reports.folder).await?;
     Ok(catalog)
