@@ -1,5 +1,8 @@
 //! One persona reading its pieces, in as many conversations as that takes.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+
 use futures::future::{BoxFuture, join, join_all};
 use futures::{FutureExt, StreamExt, stream};
 
@@ -31,7 +34,7 @@ pub struct Reading<'a> {
     pub meter: Meter,
     /// The personas that handed this task down, the first of them first.
     pub ancestors: Vec<String>,
-    pub handoffs: std::sync::atomic::AtomicUsize,
+    pub handoffs: AtomicUsize,
 }
 
 impl<'a> Reading<'a> {
@@ -45,12 +48,11 @@ impl<'a> Reading<'a> {
             let mut work = Work::begin(&self.part.persona.id);
             work.advisory = self.part.model.info().advisory;
             let rest = if self.starts_with_overview() { self.overview(&mut work).await } else { self.pieces.clone() };
-            let groups = self.groups(&rest, !self.starts_with_overview()).into_iter().map(|view| self.group(view));
-            let mut groups =
-                stream::iter(groups.collect::<Vec<_>>()).buffered(self.part.model.info().concurrency.max(1));
-            while let Some(group) = groups.next().await {
-                work.absorb(group);
-            }
+            let views = self.groups(&rest, !self.starts_with_overview()).into_iter().enumerate();
+            let groups: Vec<_> = views.map(|(index, view)| self.group(view).map(move |work| (index, work))).collect();
+            // A slow conversation must not keep the next from starting, nor change the order of the results.
+            let finished = stream::iter(groups).buffer_unordered(self.part.model.info().concurrency.max(1));
+            finished.collect::<BTreeMap<_, _>>().await.into_values().for_each(|group| work.absorb(group));
             work.run.usage = self.meter.usage();
             work
         }

@@ -1,6 +1,6 @@
 //! Changes that do not fit in one request.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::{REVIEWER, coverage, numbered, text};
 use crate::support::{Answer, FakeModel, Project, finding, wait_until};
@@ -36,6 +36,20 @@ fn groups_and_personas_run_side_by_side() {
         call.submit()
     });
     assert_eq!(large().rolecall(&model).review([]).exits(0).json()["outcome"], "clean");
+}
+
+#[test]
+fn a_slow_group_does_not_hold_up_the_rest() {
+    let (project, last_was_sent) = (large(), AtomicBool::new(false));
+    project.operator_config("models: {compatible/scripted: {concurrency: 2}}");
+    let model = FakeModel::start(move |call| {
+        last_was_sent.fetch_or(call.prompt().contains("+value_39_1 "), Ordering::SeqCst);
+        if call.prompt().contains("+value_0_1 ") {
+            wait_until("the last group is sent", || last_was_sent.load(Ordering::SeqCst));
+        }
+        call.submit()
+    });
+    assert_eq!(project.rolecall(&model).review(REVIEWER).exits(0).json()["outcome"], "clean");
 }
 
 #[test]
