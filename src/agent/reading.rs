@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Change;
 use crate::contract::{Denied, PathFilter};
 use crate::diff::{Mode, Side};
-use crate::git::{GitError, Search};
+use crate::git::{GitError, Scope, Search};
 use crate::limits::change::TOOL_LINE_BYTES;
 use crate::text;
 
@@ -84,8 +84,8 @@ impl Reader<'_> {
         {
             return Err(Denied(format!("`pattern` is one line of 1 to {TOOL_LINE_BYTES} bytes")));
         }
-        let (patterns, paths) = (vec![request.pattern], glob(request.glob.as_deref())?);
-        let search = Search { patterns, paths, per_file: MATCHES_PER_FILE, limit: MATCHES };
+        let scope = Scope::Paths(glob(request.glob.as_deref())?);
+        let search = Search { pattern: request.pattern, scope, per_file: MATCHES_PER_FILE, limit: MATCHES };
         let found = self.change.head.grep(&search).await?;
         let (body, shown) = self.fit(found.lines.iter().map(|hit| format!("{}:{}: {}", hit.path, hit.line, hit.text)));
         let more = if found.more || shown < found.lines.len() { "; there are more, so narrow the search" } else { "" };

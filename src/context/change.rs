@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::source::Source;
-use super::syntax::{definition, is_comment, is_import, is_source, is_test, names, refers_to};
-use crate::diff::{FileDiff, Line, LineKind};
+use super::syntax::{definition, is_comment, is_import, is_source, names, refers_to};
+use crate::diff::{FileDiff, Line, LineKind, is_test};
 
 /// How much a name matters, from 0 to 1.
 pub type Weights = BTreeMap<String, f32>;

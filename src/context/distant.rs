@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashSet};
 use super::change::{Change, Weights};
 use super::excerpts::{Excerpts, Tie};
 use super::syntax::{
-    self, can_refer, definition, is_comment, is_compound, is_import, is_source, is_test, module_name, refers_to,
+    self, can_refer, definition, is_comment, is_compound, is_import, is_source, module_name, refers_to,
 };
-use crate::contract::PathFilter;
-use crate::git::{GitError, Match, Search, Snapshot};
+use crate::diff::is_test;
+use crate::git::{GitError, Match, Scope, Search, Snapshot};
 
 /// The most names in one search, which keeps its pattern within what PCRE compiles.
 const NAMES: usize = 200;
@@ -46,7 +46,7 @@ pub async fn offer(
     let used = best_names(changes.iter().map(|change| &change.used), |_| true);
     let mut traced = best_names(changes.iter().map(|change| &change.altered), |_| true);
     traced.extend(best_names(changes.iter().map(|change| &change.used), is_compound));
-    let mut found = search(head, &used, &traced).await;
+    let mut found = search(head, changes, &used, &traced).await;
     found.retain(|found| may_quote(&found.path));
 
     let unseen = |found: &&Match| !excerpts.is_in_diff(&found.path, index(found));
@@ -106,15 +106,16 @@ fn best_names<'a>(weights: impl Iterator<Item = &'a Weights>, wanted: fn(&str) -
 }
 
 /// Context is a help and the model can still search for itself, so a search that fails or times out finds nothing.
-async fn search(head: &Snapshot, defined: &[&str], mentioned: &[&str]) -> Vec<Match> {
+async fn search(head: &Snapshot, changes: &[Change<'_>], defined: &[&str], mentioned: &[&str]) -> Vec<Match> {
     let definitions = (!defined.is_empty()).then(|| syntax::definition_pattern(defined));
     let mentions = (!mentioned.is_empty()).then(|| format!(r"\b({})\b", syntax::any_of(mentioned)));
     // One pattern, since git's time goes into unpacking each file and then into each pattern's pass over it.
     let Some(pattern) = mentions.into_iter().chain(definitions).reduce(|one, other| format!("{one}|{other}")) else {
         return Vec::new();
     };
-    let (patterns, paths) = (vec![pattern], PathFilter::default());
-    let search = Search { patterns, paths, per_file: MATCHES_IN_A_FILE, limit: MATCHES };
+    let extensions = syntax::related_extensions(changes.iter().map(|change| change.path));
+    let scope = Scope::Kinds { extensions, except_in: &syntax::FOREIGN_FOLDERS };
+    let search = Search { pattern, scope, per_file: MATCHES_IN_A_FILE, limit: MATCHES };
     let found = head.grep(&search).await.inspect_err(|error| tracing::debug!(%error, "a search for context failed"));
     let found = found.unwrap_or_default().lines;
     found.into_iter().filter(|found| is_source(&found.path) && !is_comment(&found.text)).collect()
@@ -129,7 +130,7 @@ struct Neighbours<'a> {
 
 impl<'a> Neighbours<'a> {
     fn of(change: &'a Change<'a>) -> Self {
-        let lines = change.source.lines.iter();
+        let lines = change.source.lines();
         let words =
             lines.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)));
         Self { change, words: words.collect() }

@@ -26,7 +26,7 @@ impl Evidence {
 }
 
 /// What was said of `files`, with remarks on their hunks first.
-pub(super) fn describe(evidence: &[Evidence], files: &[&FileDiff], max_bytes: usize) -> String {
+pub(super) fn describe(evidence: &[Evidence], files: &[FileDiff], max_bytes: usize) -> String {
     let mut remarks: Vec<(bool, String)> = Vec::new();
     for file in files {
         for remark in evidence.iter().filter(|remark| remark.is_about(&file.path)) {

@@ -68,7 +68,7 @@ pub struct Excerpts<'a> {
 }
 
 impl<'a> Excerpts<'a> {
-    pub fn new(head: &'a Snapshot, files: &[&'a FileDiff]) -> Self {
+    pub fn new(head: &'a Snapshot, files: &'a [FileDiff]) -> Self {
         let in_diff = files.iter().flat_map(|file| {
             let numbers = file.lines().filter_map(|line| line.number(Side::Head));
             numbers.map(|number| (file.path.as_str(), (number as usize).saturating_sub(1)))
@@ -84,7 +84,7 @@ impl<'a> Excerpts<'a> {
         let is_file = self.head.entry(path).is_some_and(|entry| matches!(entry.mode, Mode::File | Mode::Executable));
         let read = if is_file && is_source(path) { self.head.read(path).await } else { Ok(None) };
         let source = Arc::new(match read {
-            Ok(Some(bytes)) if bytes.len() <= CONTEXT_FILE_BYTES => Source::new(&text::decode(&bytes)),
+            Ok(Some(bytes)) if bytes.len() <= CONTEXT_FILE_BYTES => Source::new(text::decode(&bytes).into_owned()),
             Ok(_) | Err(GitError::FileTooLarge) => Source::default(),
             Err(error) => return Err(error),
         });
@@ -103,7 +103,7 @@ impl<'a> Excerpts<'a> {
     /// Offers lines of a file that has been opened.
     pub fn offer(&mut self, path: &str, lines: impl IntoIterator<Item = usize>, tie: Tie, weight: f32) {
         let Some(source) = self.sources.get(path).filter(|_| Self::is_worth(tie, weight)) else { return };
-        let lines = lines.into_iter().filter(|at| *at < source.lines.len() && !self.is_in_diff(path, *at));
+        let lines = lines.into_iter().filter(|at| *at < source.line_count() && !self.is_in_diff(path, *at));
         let lines: Vec<usize> = lines.collect();
         if lines.iter().any(|at| !source.line(*at).trim().is_empty()) {
             let bytes: usize = lines.iter().map(|at| source.line(*at).len()).sum();

@@ -21,7 +21,7 @@ use crate::git::{GitError, Snapshot};
 /// Code from the head that bears on `files` and that their hunks do not show, in at most `max_bytes`.
 /// Of other files, only those that `may_quote` allows are quoted.
 pub async fn gather(
-    files: &[&FileDiff],
+    files: &[FileDiff],
     head: &Snapshot,
     may_quote: impl Fn(&str) -> bool,
     evidence: &[Evidence],

@@ -39,7 +39,7 @@ fn surroundings(change: &Change<'_>, excerpts: &mut Excerpts<'_>) {
 /// For each name of the change, the lines outside the diff that have it.
 fn mentions<'a>(change: &'a Change<'_>, excerpts: &Excerpts<'_>) -> BTreeMap<&'a str, Vec<usize>> {
     let mut mentions: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for (at, line) in change.source.lines.iter().enumerate() {
+    for (at, line) in change.source.lines().enumerate() {
         if excerpts.is_in_diff(change.path, at) || is_comment(line) || is_import(line) {
             continue;
         }

@@ -12,20 +12,33 @@ const PREAMBLE_LINES: usize = 4;
 /// Lines are counted from 0 here, and from 1 only where they are written.
 #[derive(Default)]
 pub struct Source {
-    pub lines: Vec<String>,
+    text: String,
+    /// Where each line starts. A search opens many files at once, and a string for each line would triple their size.
+    starts: Vec<usize>,
 }
 
 impl Source {
-    pub fn new(text: &str) -> Self {
-        Self { lines: text.lines().map(str::to_owned).collect() }
+    pub fn new(text: String) -> Self {
+        let starts = text.split_inclusive('\n').scan(0, |next, line| Some(std::mem::replace(next, *next + line.len())));
+        Self { starts: starts.collect(), text }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines()
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.starts.len()
     }
 
     pub fn line(&self, at: usize) -> &str {
-        self.lines.get(at).map_or("", String::as_str)
+        let Some(start) = self.starts.get(at) else { return "" };
+        let end = self.starts.get(at + 1).copied().unwrap_or(self.text.len());
+        self.text[*start..end].trim_end_matches(['\r', '\n'])
     }
 
     pub fn around(&self, lines: Range<usize>, margin: usize) -> Range<usize> {
-        lines.start.saturating_sub(margin)..(lines.end + margin).min(self.lines.len())
+        lines.start.saturating_sub(margin)..(lines.end + margin).min(self.line_count())
     }
 
     /// None for a line that says nothing about nesting.
@@ -45,7 +58,7 @@ impl Source {
     pub fn block(&self, header: usize) -> Range<usize> {
         let depth = self.depth(header).unwrap_or(0);
         let mut end = header + 1;
-        for at in header + 1..self.lines.len().min(header + REACH) {
+        for at in header + 1..self.line_count().min(header + REACH) {
             match self.depth(at) {
                 None => {}
                 Some(inner) if inner > depth || (inner == depth && self.continues(at)) => end = at + 1,

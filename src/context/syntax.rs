@@ -40,7 +40,7 @@ const FAMILIES: &[&[&str]] = &[
 /// Code in any language is generated from these.
 const SCHEMAS: &[&str] = &["proto", "graphql", "thrift"];
 
-const FOREIGN_FOLDERS: [&str; 6] = ["vendor", "node_modules", "third_party", "dist", "generated", "testdata"];
+pub const FOREIGN_FOLDERS: [&str; 6] = ["vendor", "node_modules", "third_party", "dist", "generated", "testdata"];
 
 static SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let lead = r"^\s*(?:[a-z]+(?:\([a-z]+\))?\s+)*?";
@@ -162,13 +162,18 @@ pub fn can_refer(one: &str, other: &str) -> bool {
     if one.rsplit('.').next() == other.rsplit('.').next() {
         return true;
     }
-    let (one, other) = (family(one), family(other));
-    one == other || one == Some(SCHEMAS) || other == Some(SCHEMAS)
+    family(one).zip(family(other)).is_some_and(|(one, other)| are_related(one, other))
 }
 
-pub fn is_test(path: &str) -> bool {
-    let mut words = path.split(['/', '_', '.', '-']);
-    words.any(|word| matches!(word, "test" | "tests" | "spec" | "mock" | "mocks") || word.ends_with("Test"))
+/// The extensions of all the files that any of `paths` can refer to.
+pub fn related_extensions<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<&'static str> {
+    let own: Vec<_> = paths.filter_map(family).collect();
+    let related = FAMILIES.iter().filter(|other| own.iter().any(|own| are_related(own, other)));
+    related.flat_map(|family| family.iter().copied()).collect()
+}
+
+fn are_related(one: &[&str], other: &[&str]) -> bool {
+    one == other || one == SCHEMAS || other == SCHEMAS
 }
 
 /// The name by which other files import this one.

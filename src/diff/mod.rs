@@ -4,6 +4,7 @@ mod parse;
 mod path;
 mod quote;
 mod show;
+mod test_files;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -12,6 +13,7 @@ pub use parse::{BadDiff, Parser};
 pub use path::{display_path, is_escaped};
 pub use quote::{Haystack, Occurrence, readings, squeeze};
 use serde::{Deserialize, Serialize};
+pub use test_files::{is_test, subject};
 
 /// The full name of a git object. Being hex, it is safe as an argument to git and as part of a URL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::process::Git;
 use super::{GitError, Snapshot};
 use crate::contract::PathFilter;
 use crate::diff::{display_path, is_escaped};
@@ -13,12 +14,30 @@ const NAMED_FILES: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Search {
-    /// Regular expressions, of which any may match.
-    pub patterns: Vec<String>,
-
-    pub paths: PathFilter,
+    /// A regular expression.
+    pub pattern: String,
+    pub scope: Scope,
     pub per_file: usize,
     pub limit: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Scope {
+    Paths(PathFilter),
+    /// git reads these as patterns, so they are our own words and never a user's.
+    Kinds {
+        extensions: Vec<&'static str>,
+        except_in: &'static [&'static str],
+    },
+}
+
+impl Scope {
+    fn allows(&self, path: &str) -> bool {
+        match self {
+            Self::Paths(paths) => paths.allows(path),
+            Self::Kinds { .. } => true,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,16 +67,10 @@ impl Snapshot {
 
     async fn grep_with(&self, search: &Search, dialect: &str) -> Result<Matches, GitError> {
         let mut matches = Matches::default();
-        let allowed = self.entries().map(|(path, _)| path).filter(|path| search.paths.allows(path));
-        let mut named: Vec<&str> = allowed.take(NAMED_FILES + 1).collect();
-        if named.is_empty() || search.patterns.is_empty() {
+        let git = self.repository.git("grep").args(["-n", "-z", "-I", dialect, "-f", "-", self.id().as_str(), "--"]);
+        let Some(git) = self.narrow(git.input(search.pattern.clone().into_bytes()), &search.scope) else {
             return Ok(matches);
-        }
-        if named.len() > NAMED_FILES || named.iter().any(|path| is_escaped(path)) {
-            named.clear();
-        }
-        let git = self.repository.git("grep").args(["-n", "-z", "-I", dialect, "-f", "-"]);
-        let git = git.args([self.id().as_str(), "--"]).args(named).input(search.patterns.join("\n").into_bytes());
+        };
         // A match is `ID:PATH\0LINE\0TEXT\n`.
         let (mut path, mut line, mut in_file) = (None, None, 0);
         let git = git.deadline(GREP_DEADLINE).one_is_success();
@@ -69,7 +82,7 @@ impl Snapshot {
                     (path, line) = (known, Some(String::from_utf8_lossy(field).parse().unwrap_or_default()));
                     return Ok(ControlFlow::Continue(b'\n'));
                 }
-                (Some(path), Some(line)) if search.paths.allows(&path) => {
+                (Some(path), Some(line)) if search.scope.allows(&path) => {
                     in_file = if matches.lines.last().is_some_and(|last| last.path == path) { in_file + 1 } else { 1 };
                     let full = matches.lines.len() >= search.limit;
                     matches.more |= full || in_file > search.per_file;
@@ -87,5 +100,25 @@ impl Snapshot {
         })
         .await?;
         Ok(matches)
+    }
+
+    /// Tells git which files to search, since nearly all of its time goes into matching them. None if there are none.
+    fn narrow(&self, git: Git, scope: &Scope) -> Option<Git> {
+        match scope {
+            Scope::Kinds { extensions, except_in } => {
+                let git = git.env("GIT_LITERAL_PATHSPECS", "0");
+                let git = git.args(extensions.iter().map(|extension| format!(":(icase)*.{extension}")));
+                let git = git.args(except_in.iter().map(|folder| format!(":(exclude,glob)**/{folder}/**")));
+                (!extensions.is_empty()).then_some(git)
+            }
+            Scope::Paths(paths) => {
+                let allowed = self.entries().map(|(path, _)| path).filter(|path| paths.allows(path));
+                match allowed.take(NAMED_FILES + 1).collect::<Vec<_>>() {
+                    named if named.is_empty() => None,
+                    named if named.len() > NAMED_FILES || named.iter().any(|path| is_escaped(path)) => Some(git),
+                    named => Some(git.args(named)),
+                }
+            }
+        }
     }
 }

@@ -17,7 +17,7 @@ use std::io;
 
 pub use checkout::Checkout;
 pub use fetch::Remote;
-pub use grep::{Match, Search};
+pub use grep::{Match, Scope, Search};
 pub use repository::Repository;
 pub use snapshot::Snapshot;
 pub use target::{LocalChange, Target};

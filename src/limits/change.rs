@@ -23,6 +23,8 @@ pub const GREP_DEADLINE: Duration = Duration::from_secs(20);
 pub const GROUP_BYTES: usize = 96 * KIB;
 /// The whole change as a summary or a checklist is shown it, before it is condensed.
 pub const OVERVIEW_BYTES: usize = 96 * KIB;
+/// The context in one request. Past this, more only crowds out the diff.
+pub const CONTEXT_BYTES: usize = 40 * KIB;
 /// What context may add to a review's prompts on top of the diff's own size.
 pub const CONTEXT_EXTRA_BYTES: usize = 10_000;
 /// A pull request's description or discussion in a prompt.

@@ -7,17 +7,14 @@ use super::overview::listing;
 use super::pieces::{self, Piece};
 use super::reading::Reading;
 use crate::agent::prompt::fence;
-use crate::agent::{self, Job, lock};
-use crate::context;
+use crate::agent::{self, Job};
 use crate::diff::{FileDiff, LineKind};
 use crate::limits::KIB;
-use crate::limits::change::{CONTEXT_EXTRA_BYTES, PROSE_BYTES};
+use crate::limits::change::PROSE_BYTES;
 use crate::model::Quotable;
 use crate::report::Output;
 use crate::text;
 
-/// Past this, more context only crowds out the diff.
-const CONTEXT_BYTES: usize = 40 * KIB;
 /// Enough to say what else changed to a conversation that sees only a part.
 const OUTLINE_BYTES: usize = 2 * KIB;
 
@@ -58,7 +55,7 @@ impl Reading<'_> {
         }
         let mut job = self.job(message, quotable(&shown));
         if self.part.contract.output.has_findings() && view.condensed.is_none() {
-            let context = self.context(view, &shown, self.room_after(&job) / 2).await;
+            let context = self.related_code(view, &shown, self.room_after(&job) / 2).await;
             if !context.is_empty() {
                 job.message.push_str(&fence("related code, for context only", &context));
             }
@@ -140,32 +137,6 @@ impl Reading<'_> {
             message.push_str(&fence("earlier findings", &lost));
         }
         message
-    }
-
-    async fn context(&self, view: &View, shown: &[FileDiff], room: usize) -> String {
-        let session = self.session;
-        let own: usize = shown.iter().flat_map(FileDiff::lines).map(|line| line.text.len() + 2).sum();
-        // The groups share the extra between them. On a slow model every byte of it is seconds of waiting.
-        let extra = if self.part.model.info().speed.is_some() { 0 } else { CONTEXT_EXTRA_BYTES - 2 * 100 };
-        let extra =
-            extra * pieces::size(session.files(), &view.pieces) / pieces::size(session.files(), &self.pieces).max(1);
-        let max_bytes = (own + extra.min(CONTEXT_EXTRA_BYTES)).min(CONTEXT_BYTES).min(room);
-        let paths = &self.part.persona.contract.paths;
-        let key = format!("{} {own} {max_bytes} {paths}", pieces::digest(&view.pieces));
-        // Context must not bring in a file that the config or the persona's `paths` keeps out.
-        let may_quote = |path: &str| {
-            !session.request.catalog.settings.ignore.allows(path)
-                && (paths.allows(path) || session.stage.change.file(path).is_none())
-        };
-        let cell = lock(&session.contexts).entry(key).or_default().clone();
-        let gather = || async {
-            let (files, evidence): (Vec<&FileDiff>, _) = (shown.iter().collect(), &session.request.subject.evidence);
-            // Context helps, but the diff is what has to be read, and the tools are still there.
-            context::gather(&files, &session.stage.change.head, may_quote, evidence, max_bytes)
-                .await
-                .unwrap_or_default()
-        };
-        cell.get_or_init(gather).await.clone()
     }
 }
 

@@ -17,6 +17,7 @@ mod pieces;
 mod plan;
 mod policy;
 mod reading;
+mod related;
 mod request;
 mod route;
 mod session;

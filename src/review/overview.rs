@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::pieces::{self, Piece};
-use crate::diff::{FileDiff, LineKind};
+use crate::diff::{FileDiff, LineKind, is_test};
 use crate::text;
 
 /// Less of a file than this says nothing about it.
@@ -26,7 +26,7 @@ pub fn condense(files: &[FileDiff], all: &[Piece], capacity: usize) -> Condensed
     runs.sort_by_cached_key(|run| {
         let file = &files[run[0].file];
         let prose = [".md", ".rst", ".txt"].iter().any(|ending| file.path.ends_with(ending));
-        (file.new.is_none(), prose, pieces::is_test(&file.path), Reverse(pieces::size(files, run)))
+        (file.new.is_none(), prose, is_test(&file.path), Reverse(pieces::size(files, run)))
     });
     let share = (capacity / runs.len().max(1)).max(SMALLEST_SHARE);
     let (mut condensed, mut left) = (Condensed { shown: Vec::new(), left_out: Vec::new() }, capacity);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::diff::{Ending, FileDiff, Hunk, Line, Mode};
+use crate::diff::{Ending, FileDiff, Hunk, Line, Mode, is_test, subject};
 use crate::text;
 
 /// A long hunk, such as a new file, is cut into pieces of about this many lines, so one edit does not resend it all.
@@ -167,25 +167,6 @@ fn related_order<'a>(files: &[FileDiff], pieces: &'a [Piece]) -> Vec<&'a [Piece]
         (source.copied().unwrap_or(path(run)), source.is_some())
     });
     runs
-}
-
-fn words(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['/', '_', '.', '-'])
-}
-
-fn is_test_word(word: &str) -> bool {
-    matches!(word, "test" | "tests" | "spec" | "specs")
-}
-
-pub fn is_test(path: &str) -> bool {
-    words(path).any(|word| is_test_word(word) || word.ends_with("Test"))
-}
-
-/// A file's name without its extension and its words for "test".
-fn subject(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    words(stem).filter(|word| !is_test_word(word)).map(|word| word.trim_end_matches("Test")).collect()
 }
 
 /// The files as a request shows them: only `pieces`, with neighbours joined into one hunk again.

@@ -1,13 +1,9 @@
 //! One review, opened: the change is read, policy is applied, and known findings are followed to this head.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-
-use tokio::sync::OnceCell;
-
 use super::follow::{self, Known};
 use super::pieces::{self, Piece};
 use super::policy::{self, Disposition};
+use super::related::Related;
 use super::{Control, Event, Request, ReviewError};
 use crate::agent::{Activity, Change, Meter, Stage};
 use crate::contract::PathFilter;
@@ -30,8 +26,7 @@ pub struct Session<'a> {
     /// Empty for a local change.
     pub ledger: Ledger,
     pub known: Vec<Known>,
-    /// Personas that are shown the same pieces are given the same context, gathered once.
-    pub contexts: Mutex<HashMap<String, Arc<OnceCell<String>>>>,
+    pub related: Related,
 }
 
 impl<'a> Session<'a> {
@@ -66,7 +61,7 @@ impl<'a> Session<'a> {
             stage: Stage::new(change, request.catalog.clone(), request.mcp.clone(), control.cancel.clone(), observe),
             meter: Meter::for_run(settings.budget.min(request.budget_cap)),
             digest: pieces::digest(&pieces),
-            contexts: Mutex::default(),
+            related: Related::default(),
             request,
             models,
             control,
