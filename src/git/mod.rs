@@ -12,6 +12,7 @@ mod process;
 mod repository;
 mod snapshot;
 mod target;
+mod uncommitted;
 
 use std::io;
 
@@ -34,6 +35,8 @@ pub enum GitError {
     Failed { command: &'static str, message: String },
     #[error("git {command} did not finish within {seconds} s")]
     TimedOut { command: &'static str, seconds: u64 },
+    #[error("git ran out of disk space; make room in the temporary folder, or for the App in its cache")]
+    DiskFull,
     #[error("the file is larger than {} MiB", FILE_BYTES / MIB)]
     FileTooLarge,
     #[error("the repository has more than {TREE_FILES} files, which is more than rolecall reads")]

@@ -164,10 +164,13 @@ impl Git {
             }
             match child.wait().await? {
                 status if status.success() || (self.one_is_success && status.code() == Some(1)) => Ok(()),
-                status => {
-                    let message = complaint.await.ok().filter(|message| !message.is_empty());
-                    Err(GitError::Failed { command: self.name, message: message.unwrap_or_else(|| status.to_string()) })
-                }
+                status => Err(match complaint.await.unwrap_or_default() {
+                    message if message.contains("No space left on device") => GitError::DiskFull,
+                    message if message.is_empty() => {
+                        GitError::Failed { command: self.name, message: status.to_string() }
+                    }
+                    message => GitError::Failed { command: self.name, message },
+                }),
             }
         };
         let timed_out = GitError::TimedOut { command: self.name, seconds: self.deadline.as_secs() };

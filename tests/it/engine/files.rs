@@ -148,3 +148,19 @@ fn a_tree_that_lists_too_many_files_is_refused() {
     let output = project.rolecall(&model).review([commit.as_str()]).exits(4).says("has more than");
     assert!(model.calls().is_empty(), "{output:?}");
 }
+
+/// The files are sparse, and far more than git could copy before its deadline.
+#[test]
+#[cfg(unix)]
+fn a_huge_file_in_the_working_tree_is_accounted_for_without_being_read() {
+    let project = Project::new();
+    project.write("grown.log", "Small at first.\n").commit("Start");
+    for name in ["grown.log", "rows.csv", "weights.bin"] {
+        std::fs::File::create(project.root.join(name)).unwrap().set_len(1 << 38).unwrap();
+    }
+    let (files, prompt, code) = review(project.write("load.py", "rows = 1\n"));
+    let too_large = "unreviewed: its diff is too large to read; list it under `ignore` if that is meant";
+    let [grown, rows] = ["grown.log", "rows.csv"].map(|name| format!("{name} {too_large}"));
+    assert_eq!(files, [&grown, "load.py reviewed", &rows, "weights.bin skipped: binary"]);
+    assert!(prompt.contains("+rows = 1") && code == Some(3));
+}
