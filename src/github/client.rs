@@ -125,10 +125,14 @@ impl Client {
     pub async fn pages<P: DeserializeOwned>(&self, route: &str, most: usize) -> Result<(Vec<P>, bool), GithubError> {
         let joiner = if route.contains('?') { '&' } else { '?' };
         let mut next = Some(self.hosts.rest_url(&format!("{route}{joiner}per_page=100")));
-        let mut pages = Vec::new();
+        let (mut pages, mut bytes) = (Vec::new(), 0);
         while let Some(url) = next.take_if(|_| pages.len() < most) {
             let mut call = Call::new(Method::GET, url, None);
             let response = self.send(&mut call).await?;
+            bytes += response.body().len();
+            if bytes > REPLY_BYTES {
+                return Err(call.unusable(format!("the list is longer than {REPLY_BYTES} bytes")));
+            }
             pages.push(call.parse(&response)?);
             next = header(&response, "link").and_then(next_link).map(str::to_owned);
             if next.as_ref().is_some_and(|url| !self.hosts.is_api(url)) {

@@ -21,7 +21,7 @@ pub const MERGES: usize = 3;
 /// Requests that one run spends on resolving threads, well under GitHub's 80 writes a minute.
 pub const RESOLUTIONS_PER_RUN: usize = 30;
 
-/// One answer. A comparison carries the patches of up to 300 files.
+/// One answer, or all the pages of a listing. A comparison carries the patches of up to 300 files.
 pub const REPLY_BYTES: usize = 64 * MIB;
 /// Pages of 100 in one listing.
 pub const PAGES: usize = 100;
