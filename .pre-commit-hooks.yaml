@@ -5,6 +5,8 @@
   args: [--role, code-reviewer, --fail-on, high]
   language: rust
   pass_filenames: false
+  # Without it, a commit that only deletes files is not reviewed.
+  always_run: true
   require_serial: true
   stages: [pre-commit]
 
