@@ -28,3 +28,26 @@ jobs:
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
           sudo ln -s "$RUNNER_TEMP/mamba/bin/micromamba" /usr/local/bin/micromamba
       - run: .ci/run
+
+  # A release builds for these too, and should not be the first to find that they do not compile.
+  other-systems:
+    strategy:
+      matrix:
+        include:
+          - { runner: macos-15, features: metal }
+          - { runner: windows-2025, features: local }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - name: Check
+        shell: bash
+        env:
+          FEATURES: ${{ matrix.features }}
+        run: |
+          rustup toolchain install 1.95 --profile minimal --component clippy
+          cargo +1.95 clippy --locked --features "$FEATURES" -- --deny warnings
