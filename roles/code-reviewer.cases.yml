@@ -17,11 +17,13 @@ cases:
   - name: stays quiet about a rename
     before:
       area.py: |
-        def area(w, h):
-            return w * h
+        def area(width, height):
+            a = width * height
+            return round(a, 2)
     after:
       area.py: |
         def area(width, height):
-            return width * height
+            exact = width * height
+            return round(exact, 2)
     must_not:
       - {severity: low}
