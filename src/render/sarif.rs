@@ -8,12 +8,12 @@ use super::markdown::url_path;
 use super::{Sanitiser, log_line, verdict};
 use crate::diff::Side;
 use crate::report::{CheckStatus, FileStatus, Finding, Outcome, Output, Report, Severity};
+use crate::text::digest;
 
 pub fn sarif(report: &Report, sanitiser: &Sanitiser) -> String {
     let results: Vec<Value> = report.findings.iter().map(finding).chain(failed_checks(report)).collect();
     // A rule is a persona: it is the standard that the code was held to.
     let roles: BTreeSet<&str> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
-    let rule = |role| json!({"id": role, "shortDescription": {"text": format!("Reported by the {role} persona")}});
     let finished = !matches!(report.outcome, Outcome::Partial | Outcome::Failed);
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -37,10 +37,19 @@ pub fn sarif(report: &Report, sanitiser: &Sanitiser) -> String {
     super::json(&log, sanitiser)
 }
 
+/// Code scanning requires all three texts.
+fn rule(role: &str) -> Value {
+    json!({
+        "id": role,
+        "shortDescription": {"text": format!("Reported by the {role} persona")},
+        "fullDescription": {"text": format!("A language model reported this while following the {role} persona.")},
+        "help": {"text": format!("`rolecall roles {role}` prints the procedure that it followed.")},
+    })
+}
+
 fn finding(finding: &Finding) -> Value {
     let place = Place { path: &finding.path, side: finding.side, start: finding.start_line, end: finding.end_line };
-    let mut result = result(&finding.role, finding.severity, &finding.description, &place);
-    result["partialFingerprints"] = json!({"rolecall/v1": finding.id});
+    let mut result = result(&finding.role, &finding.id, finding.severity, &finding.description, &place);
     result["properties"] =
         json!({"severity": finding.severity, "origin": finding.origin, "verification": finding.verification});
     result
@@ -52,7 +61,8 @@ fn failed_checks(report: &Report) -> impl Iterator<Item = Value> {
         items.iter().filter(|item| item.status == CheckStatus::Fail).filter_map(|item| {
             let cited = item.evidence.as_ref()?;
             let place = Place { path: &cited.path, side: cited.side, start: cited.start_line, end: cited.end_line };
-            Some(result(&run.role, Severity::Medium, &format!("Failed check: {}", item.check), &place))
+            let id = digest([&run.role, &cited.path, &cited.quote, &item.check]);
+            Some(result(&run.role, &id, Severity::Medium, &format!("Failed check: {}", item.check), &place))
         })
     })
 }
@@ -64,7 +74,7 @@ struct Place<'a> {
     end: u32,
 }
 
-fn result(role: &str, severity: Severity, text: &str, place: &Place<'_>) -> Value {
+fn result(role: &str, id: &str, severity: Severity, text: &str, place: &Place<'_>) -> Value {
     let level = match severity {
         Severity::High => "error",
         Severity::Medium => "warning",
@@ -79,6 +89,8 @@ fn result(role: &str, severity: Severity, text: &str, place: &Place<'_>) -> Valu
         "ruleId": role,
         "level": level,
         "message": message(&text),
+        // Code scanning follows an alert by the second alone, and cannot compute it without a checkout.
+        "partialFingerprints": {"rolecall/v1": id, "primaryLocationLineHash": format!("{id}:1")},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": url_path(place.path), "uriBaseId": "%SRCROOT%"},
             "region": {"startLine": start, "endLine": end},
@@ -95,7 +107,7 @@ fn gaps(report: &Report) -> Value {
     runs.chain(files).chain(unlocated).map(|text| json!({"level": "warning", "message": message(&text)})).collect()
 }
 
-/// Even SARIF's plain text has links, written `[text](target)`.
+/// Even SARIF's plain text has links, written `[text](target)`, and placeholders, written `{0}`.
 fn message(text: &str) -> Value {
-    json!({"text": log_line(text).replace("](", "] (")})
+    json!({"text": log_line(text).replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }

@@ -1,6 +1,9 @@
 //! The sentences that every format shares, as plain text.
 
+use std::collections::BTreeSet;
+
 use super::log_line;
+use super::sections::Section;
 use crate::report::{
     CheckItem, CheckStatus, FileCoverage, FileStatus, Finding, Origin, Outcome, Output, Plan, Report, Run, RunStatus,
     Severity, Usage, Verification,
@@ -76,7 +79,30 @@ fn some(number: usize, noun: &str) -> Option<String> {
 pub const ADVISORY: &str =
     "is a small local model. It misses bugs and raises false alarms, so this review is advisory.";
 pub const CONDENSED: &str = "The change is too large to show whole, so this is based on a condensed view of it.";
+pub const NO_ROWS: &str = "No rows.";
+pub const NO_WIDER: &str = "is valid and allows nothing new.";
 pub const UNLOCATED: &str = "The code that these quote was not found, so they have no place and may be mistaken.";
+
+/// Whether every persona finished, and the review is partial only for files that none of them could be shown.
+pub fn lacks_only_files(report: &Report) -> bool {
+    report.outcome == Outcome::Partial
+        && report.pending.is_empty()
+        && report.unlocated.is_empty()
+        && !report.all_runs().any(|run| run.status.is_unfinished())
+        && report.files_with(FileStatus::Unreviewed).next().is_some()
+}
+
+/// Why a review is incomplete, where its list of files does not say so already.
+pub fn cause(report: &Report) -> Option<&str> {
+    let is_incomplete = matches!(report.outcome, Outcome::Partial | Outcome::Failed);
+    report.reason.as_deref().filter(|_| is_incomplete && !lacks_only_files(report))
+}
+
+/// "a, b and 7 more", with each of the first `named` written by `write`.
+pub fn some_of(names: &[&str], named: usize, write: impl Fn(&str) -> String) -> String {
+    let list = names.iter().take(named).map(|name| write(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > named { format!("{list} and {} more", names.len() - named) } else { list }
+}
 
 /// "8 files reviewed, 1 skipped, 2 not reviewed".
 pub fn coverage(report: &Report) -> String {
@@ -125,7 +151,8 @@ pub fn setback(run: &Run) -> Option<String> {
     let lead = match run.status {
         RunStatus::Done => return run.reason.clone(),
         RunStatus::Skipped => "Skipped".to_owned(),
-        unfinished => format!("Did not finish ({})", status(unfinished)),
+        RunStatus::OverBudget => "Did not finish (over budget)".to_owned(),
+        RunStatus::Failed => "Did not finish".to_owned(),
     };
     Some(run.reason.as_ref().map_or_else(|| format!("{lead}."), |reason| format!("{lead}: {reason}")))
 }
@@ -191,12 +218,20 @@ pub fn tally(items: &[CheckItem]) -> String {
 }
 
 /// For a persona that finished with nothing open.
-pub fn nothing_found(report: &Report) -> &'static str {
-    match report.outcome {
+pub fn nothing_found(report: &Report, section: &Section<'_>) -> Option<&'static str> {
+    section.found_nothing().then(|| match report.outcome {
+        _ if section.run.is_some_and(|run| !run.handoffs.is_empty()) => "Nothing of its own. Its handoffs follow.",
         Outcome::Partial | Outcome::Failed => "Nothing to report in what it read.",
         _ if report.dismissed.is_empty() && report.fixed.is_empty() => "No findings.",
         _ => "No open findings.",
-    }
+    })
+}
+
+/// For a persona some of whose findings stand in another's section.
+pub fn merged(section: &Section<'_>) -> Option<String> {
+    let roles: BTreeSet<&str> = section.merged.iter().map(|finding| finding.role.as_str()).collect();
+    let findings = some(section.merged.len(), "finding")?;
+    Some(format!("Shares {findings} with {}, listed there.", names(&Vec::from_iter(roles))))
 }
 
 /// What a planned review would do with a file.

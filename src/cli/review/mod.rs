@@ -143,7 +143,7 @@ async fn with_progress<T>(cancel: CancellationToken, work: impl AsyncFnOnce(Cont
 
 fn show(report: &Report, format: Format, page: &Page) -> std::io::Result<()> {
     print(&match format {
-        Format::Terminal => render::terminal::report(report, page.sanitiser, width()),
+        Format::Terminal => render::terminal::report(report, page, width()),
         Format::Markdown => render::markdown::report(report, page, usize::MAX),
         Format::Json => render::json(report, page.sanitiser),
         Format::Sarif => render::sarif(report, page.sanitiser),

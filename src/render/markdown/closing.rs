@@ -4,20 +4,19 @@ use super::layout::{Layout, Part, Rank};
 use super::pen::Pen;
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::wording;
-use crate::report::{Closed, FileStatus, Usage};
+use crate::report::{Closed, FileStatus, Finding, Usage};
 use crate::text::count;
 
 pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     let report = pen.report;
     let fixed = report.fixed.iter().map(|Closed { finding, reason, .. }| {
-        let (id, path) = (pen.code(&finding.id), pen.code(&finding.path));
         let why = reason.as_ref().map(|reason| format!(" — {}", pen.inline(reason))).unwrap_or_default();
-        format!("- {id} {} in {path}: {}{why}\n", finding.severity, pen.inline(&finding.description))
+        format!("- {}{why}\n", closed(pen, finding))
     });
     layout.add(Part::under("### Fixed\n\n").rows(Rank::Body, fixed));
     dismissed(pen, layout);
     if !report.runs.is_empty() || !report.files.is_empty() {
-        layout.paragraph(Rank::Body, "---");
+        layout.paragraph(Rank::Frame, "---");
     }
     layout.paragraph(Rank::Body, wording::dropped(report).unwrap_or_default());
     coverage(pen, layout);
@@ -25,8 +24,13 @@ pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     cost(pen, layout);
     if pen.page.repository_url.is_some() && !report.findings.is_empty() {
         let hint = "*Is a finding wrong? Comment `/rolecall dismiss ID why`. `/rolecall help` lists the commands.*";
-        layout.paragraph(Rank::Body, hint);
+        layout.paragraph(Rank::Frame, hint);
     }
+}
+
+fn closed(pen: Pen<'_>, finding: &Finding) -> String {
+    let (id, path) = (pen.code(&finding.id), pen.code(&finding.path));
+    format!("{id} {} in {path}: {}", finding.severity, pen.inline(&finding.description))
 }
 
 fn dismissed(pen: Pen<'_>, layout: &mut Layout) {
@@ -34,14 +38,9 @@ fn dismissed(pen: Pen<'_>, layout: &mut Layout) {
     let rows = dismissed.iter().map(|Closed { finding, reason, by }| {
         let by = by.as_ref().map(|login| format!(" by {}", pen.code(login))).unwrap_or_default();
         let reason = reason.as_ref().map(|reason| format!(": {}", pen.inline(reason))).unwrap_or_default();
-        format!(
-            "- {} {} in {}, dismissed{by}{reason}\n",
-            pen.code(&finding.id),
-            finding.severity,
-            pen.code(&finding.path)
-        )
+        format!("- {} — dismissed{by}{reason}\n", closed(pen, finding))
     });
-    layout.add(Part::under("### Dismissed\n\n").rows(Rank::Body, rows));
+    layout.add(Part::under("### Dismissed\n\n").rows(Rank::Body, rows).counted_as("dismissed finding"));
     let rules = dismissed.iter().filter_map(|closed| {
         let reason = closed.reason.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(format!("- Not a defect in `{}`: {reason}\n", closed.finding.path))

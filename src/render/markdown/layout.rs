@@ -1,10 +1,14 @@
 //! A page as ranked rows, so that one too long for its place loses what matters least and stays well formed.
 
+use std::fmt::Display;
+
+use crate::text::count;
+
 /// What is kept first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     Verdict,
-    /// Headings, and word of what was not finished.
+    /// Headings, the summary, and word of what was not finished or is left out.
     Frame,
     High,
     Medium,
@@ -19,6 +23,16 @@ pub struct Part {
     open: String,
     rows: Vec<(Rank, String)>,
     close: &'static str,
+    /// Shown if no row is, so that an empty section cannot be taken for a clean one.
+    stub: Option<String>,
+}
+
+/// What a page has room for of one part.
+#[derive(Clone, Default)]
+struct Kept {
+    rows: Vec<usize>,
+    stub: bool,
+    is_full: bool,
 }
 
 /// Room for the line that says how many of a part's rows were left out.
@@ -33,7 +47,7 @@ impl Part {
     /// Rows that stay hidden until the reader asks. `summary` is HTML, so it must be our own words.
     pub fn folded(summary: &str, open: &str) -> Self {
         let open = format!("<details>\n<summary>{summary}</summary>\n\n{open}");
-        Self { open, rows: Vec::new(), close: "\n</details>\n" }
+        Self { open, close: "\n</details>\n", ..Self::default() }
     }
 
     pub fn rows(mut self, rank: Rank, rows: impl IntoIterator<Item = String>) -> Self {
@@ -44,6 +58,30 @@ impl Part {
     pub fn ranked(mut self, rows: impl IntoIterator<Item = (Rank, String)>) -> Self {
         self.rows.extend(rows);
         self
+    }
+
+    /// One paragraph, or none if it is empty.
+    pub fn prose(self, rank: Rank, text: impl Display) -> Self {
+        self.rows(rank, Some(text.to_string()).filter(|text| !text.is_empty()).map(|text| text + "\n"))
+    }
+
+    /// If every row is left out, the page says that `what` was.
+    pub fn missed_as(self, what: &str) -> Self {
+        Self { stub: (!self.rows.is_empty()).then(|| format!("*Left out for length: {what}.*\n")), ..self }
+    }
+
+    /// As [`Self::missed_as`], where each row is one `noun`.
+    pub fn counted_as(self, noun: &str) -> Self {
+        let what = count(self.rows.len(), noun);
+        self.missed_as(&what)
+    }
+
+    /// `None` if none of the rows is among `shown`, which are in order.
+    fn write(&self, shown: impl Iterator<Item = usize>) -> Option<String> {
+        let rows: Vec<&str> = shown.map(|row| self.rows[row].1.as_str()).collect();
+        let left_out = self.rows.len() - rows.len();
+        let count = if left_out > 0 { format!("\n*… and {left_out} more.*\n") } else { String::new() };
+        (!rows.is_empty()).then(|| [&self.open, &rows.concat(), &count, self.close].concat())
     }
 }
 
@@ -57,54 +95,56 @@ impl Layout {
         self.parts.push(part);
     }
 
-    pub fn paragraph(&mut self, rank: Rank, text: impl std::fmt::Display) {
-        let text = text.to_string();
-        self.add(Part::default().rows(rank, (!text.is_empty()).then(|| text + "\n")));
+    pub fn paragraph(&mut self, rank: Rank, text: impl Display) {
+        self.add(Part::default().prose(rank, text));
     }
 
     pub fn whole(&self) -> String {
-        self.write(|_, _| true)
+        self.down_to(Rank::Detail)
     }
 
     /// The size without the long lists of files, which are the first thing to go.
     pub fn bytes_without_detail(&self) -> usize {
-        self.write(|part, row| self.parts[part].rows[row].0 < Rank::Detail).len()
+        self.down_to(Rank::Body).len()
+    }
+
+    fn down_to(&self, least: Rank) -> String {
+        let shown = |part: &Part| part.write((0..part.rows.len()).filter(|row| part.rows[*row].0 <= least));
+        self.parts.iter().filter_map(shown).collect::<Vec<_>>().join("\n")
     }
 
     /// The best rows that fit. Once a finding has been left out, nothing lesser takes its room.
     pub fn within(&self, max_bytes: usize) -> String {
-        let mut order: Vec<(Rank, usize, usize)> = Vec::new();
-        for (part, Part { rows, .. }) in self.parts.iter().enumerate() {
-            order.extend(rows.iter().enumerate().map(|(row, (rank, _))| (*rank, part, row)));
+        let mut order: Vec<(Rank, usize, Option<usize>)> = Vec::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            order.extend(part.stub.as_ref().map(|_| (Rank::Frame, index, None)));
+            order.extend(part.rows.iter().enumerate().map(|(row, (rank, _))| (*rank, index, Some(row))));
         }
         order.sort_unstable();
-        let mut kept: Vec<Vec<usize>> = vec![Vec::new(); self.parts.len()];
-        let mut full = vec![false; self.parts.len()];
-        let mut room = max_bytes;
+        let (mut kept, mut room) = (vec![Kept::default(); self.parts.len()], max_bytes);
         for (rank, index, row) in order {
-            let part = &self.parts[index];
+            let (part, kept) = (&self.parts[index], &mut kept[index]);
             let count = if part.rows.len() > 1 { COUNT_BYTES } else { 0 };
-            let frame = if kept[index].is_empty() { part.open.len() + part.close.len() + count + 1 } else { 0 };
-            match room.checked_sub(frame + part.rows[row].1.len()) {
-                Some(left) if !full[index] => {
+            let bytes = match row {
+                None => part.stub.as_ref().map_or(0, String::len) + 1,
+                Some(row) if kept.rows.is_empty() => {
+                    part.open.len() + part.rows[row].1.len() + count + part.close.len() + 1
+                }
+                Some(row) => part.rows[row].1.len(),
+            };
+            match room.checked_sub(bytes) {
+                Some(left) if !kept.is_full => {
                     room = left;
-                    kept[index].push(row);
+                    kept.rows.extend(row);
+                    kept.stub |= row.is_none();
                 }
                 _ if (Rank::High..=Rank::Low).contains(&rank) => break,
-                _ => full[index] = true,
+                _ => kept.is_full = true,
             }
         }
-        kept.iter_mut().for_each(|rows| rows.sort_unstable());
-        self.write(|part, row| kept[part].binary_search(&row).is_ok())
-    }
-
-    fn write(&self, keep: impl Fn(usize, usize) -> bool) -> String {
-        let written = self.parts.iter().enumerate().filter_map(|(index, part)| {
-            let kept = part.rows.iter().enumerate().filter(|(row, _)| keep(index, *row));
-            let kept: Vec<&str> = kept.map(|(_, (_, text))| text.as_str()).collect();
-            let left_out = part.rows.len() - kept.len();
-            let count = if left_out > 0 { format!("\n*… and {left_out} more.*\n") } else { String::new() };
-            (!kept.is_empty()).then(|| [&part.open, &kept.concat(), &count, part.close].concat())
+        let written = self.parts.iter().zip(kept).filter_map(|(part, mut kept)| {
+            kept.rows.sort_unstable();
+            part.write(kept.rows.into_iter()).or_else(|| part.stub.clone().filter(|_| kept.stub))
         });
         written.collect::<Vec<_>>().join("\n")
     }

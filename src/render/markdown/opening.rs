@@ -2,11 +2,14 @@
 
 use super::layout::{Layout, Part, Rank};
 use super::pen::Pen;
+use crate::render::sections::by_reason;
 use crate::render::wording;
 use crate::report::{ContractChange, FileStatus, Outcome, Report, Severity};
 
 /// More unreviewed files than this are named only in the folded coverage.
 const NAMED_UNREVIEWED: usize = 5;
+/// Of one file's faults. A change can add thousands, and they would crowd out the findings.
+const NAMED_ERRORS: usize = 5;
 
 pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     let report = pen.report;
@@ -17,7 +20,11 @@ pub fn write(pen: Pen<'_>, layout: &mut Layout) {
     let notes = report.notes.iter().map(|note| format!("- {}\n", pen.inline(note)));
     layout.add(Part::default().rows(Rank::Body, notes));
     let changes = report.contract_changes.iter().map(|change| contract_change(pen, change));
-    layout.add(Part::under("### Changes to personas and config\n\n").rows(Rank::Medium, changes));
+    layout.add(
+        Part::under("### Changes to personas and config\n\n")
+            .ranked(changes)
+            .counted_as("changed persona or config file"),
+    );
 }
 
 fn sign(report: &Report) -> &'static str {
@@ -57,32 +64,47 @@ fn facts(pen: Pen<'_>) -> String {
 
 fn unfinished(pen: Pen<'_>, layout: &mut Layout) {
     let report = pen.report;
+    let code = |text: &str| pen.code(text).to_string();
     let mut lines = Vec::new();
     if matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
-        let reason = report.reason.as_ref().map(|reason| format!(" Cause: {}", pen.inline(reason)));
-        lines.push(format!("**This review is incomplete.**{}", reason.unwrap_or_default()));
+        let cause = wording::cause(report).map(|cause| format!(" Cause: {}", pen.inline(cause)));
+        lines.push(format!("**This review is incomplete.**{}", cause.unwrap_or_default()));
     }
-    let unreviewed = || report.files_with(FileStatus::Unreviewed).map(|file| pen.code(&file.path).to_string());
-    let named: Vec<String> = unreviewed().take(NAMED_UNREVIEWED).collect();
-    if !named.is_empty() {
-        let more = report.files_with(FileStatus::Unreviewed).count() - named.len();
-        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        lines.push(format!("Not reviewed: {}{more}.", named.join(", ")));
+    // Another run would end the same way, so the reader needs each file's reason instead.
+    let is_final = wording::lacks_only_files(report);
+    if is_final {
+        lines.extend(by_reason(report, FileStatus::Unreviewed).iter().take(NAMED_UNREVIEWED).map(|(reason, paths)| {
+            format!("Not reviewed: {}: {}.", wording::some_of(paths, NAMED_UNREVIEWED, code), pen.inline(reason))
+        }));
+    } else {
+        let paths: Vec<&str> = report.files_with(FileStatus::Unreviewed).map(|file| file.path.as_str()).collect();
+        let named = wording::some_of(&paths, NAMED_UNREVIEWED, code);
+        lines.extend((!paths.is_empty()).then(|| format!("Not reviewed: {named}.")));
     }
     if !report.pending.is_empty() {
-        let roles: Vec<String> = report.pending.iter().map(|role| pen.code(role).to_string()).collect();
+        let roles: Vec<String> = report.pending.iter().map(|role| code(role)).collect();
         lines.push(format!("Not yet run on this commit: {}.", roles.join(", ")));
     }
-    if !lines.is_empty() && pen.page.repository_url.is_some() {
+    if !lines.is_empty() && !is_final && pen.page.repository_url.is_some() {
         lines.push("Comment `/rolecall review` to do what is missing.".to_owned());
     }
-    layout.add(Part::under("> [!WARNING]\n").rows(Rank::Frame, lines.iter().map(|line| format!("> {line}\n"))));
+    // Outside a comment, GitHub runs lines together unless they are paragraphs.
+    if !lines.is_empty() {
+        layout.paragraph(Rank::Frame, format!("> [!WARNING]\n> {}", lines.join("\n>\n> ")));
+    }
 }
 
-fn contract_change(pen: Pen<'_>, change: &ContractChange) -> String {
-    let kinds = [("**Would not load:** ", &change.errors), ("**Widens:** ", &change.widens), ("", &change.notes)];
-    let points = kinds.iter().flat_map(|(label, points)| points.iter().map(move |point| (label, point)));
-    let points: String = points.map(|(label, point)| format!("  - {label}{}\n", pen.inline(point))).collect();
-    let remark = if points.is_empty() { " is valid and allows nothing new." } else { "" };
-    format!("- {}{remark}\n{points}", pen.code(&change.path))
+fn contract_change(pen: Pen<'_>, change: &ContractChange) -> (Rank, String) {
+    let errors = change.errors.iter().take(NAMED_ERRORS);
+    let mut points: Vec<String> = errors.map(|error| format!("**Would not load:** {}", pen.inline(error))).collect();
+    if change.errors.len() > NAMED_ERRORS {
+        points.push(format!("… and {} more, which `rolecall check` lists", change.errors.len() - NAMED_ERRORS));
+    }
+    // As Markdown, the change's own globs could hide one another: `<!--`, `src/`, `-->`.
+    points.extend(change.widens.iter().map(|widening| format!("**Widens:** {}", pen.code(widening))));
+    let rank = if points.is_empty() { Rank::Body } else { Rank::Medium };
+    points.extend(change.notes.iter().map(|note| pen.inline(note).to_string()));
+    let remark = if points.is_empty() { format!(" {}", wording::NO_WIDER) } else { String::new() };
+    let points: String = points.iter().map(|point| format!("  - {point}\n")).collect();
+    (rank, format!("- {}{remark}\n{points}", pen.code(&change.path)))
 }

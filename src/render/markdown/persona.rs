@@ -4,7 +4,7 @@ use super::layout::{Layout, Part, Rank};
 use super::pen::{Pen, badge};
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::sections::{Section, by_heading};
-use crate::render::wording;
+use crate::render::{SafeMarkdown, wording};
 use crate::report::{CheckItem, CheckStatus, Citation, Finding, Origin, Output, Run, Severity, Summary};
 use crate::text::{count, shorten};
 
@@ -14,8 +14,7 @@ const UNFOLDED_FILES: usize = 8;
 const EVIDENCE_BYTES: usize = 100;
 
 pub fn write(pen: Pen<'_>, section: &Section<'_>, layout: &mut Layout) {
-    let parent = section.parent.map(|parent| format!(" (for {})", pen.inline(parent))).unwrap_or_default();
-    layout.paragraph(Rank::Frame, format!("### {}{parent}", pen.inline(section.role)));
+    layout.paragraph(Rank::Frame, format!("### {}", pen.inline(&section.title())));
     if let Some(run) = section.run {
         caveats(pen, run, layout);
     }
@@ -45,33 +44,33 @@ fn caveats(pen: Pen<'_>, run: &Run, layout: &mut Layout) {
 }
 
 pub fn output(pen: Pen<'_>, output: &Output, layout: &mut Layout) {
+    let prose = |text: SafeMarkdown, what| Part::default().prose(Rank::Body, text).missed_as(what);
     match output {
-        Output::Findings { text } => layout.paragraph(Rank::Body, pen.block(text.as_deref().unwrap_or_default())),
+        Output::Findings { text } => layout.add(prose(pen.block(text.as_deref().unwrap_or_default()), "its text")),
         Output::Summary(content) => summary(pen, content, layout),
         Output::Checklist { items } => checklist(pen, items, layout),
         Output::Answer { answer, citations } => {
-            layout.paragraph(Rank::Body, pen.block(answer));
+            layout.add(prose(pen.block(answer), "its answer"));
             let cited = citations.iter().map(|cited| format!("- {}\n", evidence(pen, cited)));
             layout.add(Part::under("**Cited lines**\n\n").rows(Rank::Body, cited));
         }
-        Output::Table { rows, .. } if rows.is_empty() => layout.paragraph(Rank::Body, "No rows."),
+        Output::Table { rows, .. } if rows.is_empty() => layout.paragraph(Rank::Frame, wording::NO_ROWS),
         Output::Table { columns, rows } => {
             let cells = |row: &[String]| row.iter().map(|cell| pen.inline(cell).to_string()).collect::<Vec<_>>();
             let rows = rows.iter().map(|row| table_row(cells(row)));
-            layout.add(Part::under(table_head(&cells(columns))).rows(Rank::Body, rows));
+            layout.add(Part::under(table_head(&cells(columns))).rows(Rank::Body, rows).counted_as("row"));
         }
-        Output::Schema { value } => layout.paragraph(Rank::Body, pen.fenced(&format!("{value:#}"), "json")),
+        Output::Schema { value } => layout.add(prose(pen.fenced(&format!("{value:#}"), "json"), "its result")),
     }
 }
 
 fn summary(pen: Pen<'_>, summary: &Summary, layout: &mut Layout) {
-    let prose = |text: &str| (!text.trim().is_empty()).then(|| format!("{}\n", pen.block(text)));
     let changes = summary.changes.iter();
     let changes =
         changes.map(|change| format!("- {}: {}\n", pen.inline(&change.area), pen.inline(&change.description)));
     let notes = summary.notes.iter().map(|note| format!("- {}\n", pen.inline(note)));
-    layout.add(Part::under("#### Summary\n\n").rows(Rank::Low, prose(&summary.summary)));
-    layout.add(Part::under("#### Why\n\n").rows(Rank::Body, prose(&summary.why)));
+    layout.add(Part::under("#### Summary\n\n").prose(Rank::Frame, pen.block(&summary.summary)));
+    layout.add(Part::under("#### Why\n\n").prose(Rank::Body, pen.block(&summary.why)));
     layout.add(Part::under("#### What changed\n\n").rows(Rank::Body, changes));
     layout.add(Part::under("#### Reviewer notes\n\n").rows(Rank::Body, notes));
 }
@@ -98,27 +97,23 @@ fn evidence(pen: Pen<'_>, cited: &Citation) -> String {
 }
 
 fn findings(pen: Pen<'_>, section: &Section<'_>, layout: &mut Layout) {
-    if section.found_nothing() {
-        layout.paragraph(Rank::Frame, wording::nothing_found(pen.report));
-    }
+    layout.paragraph(Rank::Frame, wording::nothing_found(pen.report, section).unwrap_or_default());
     let head = table_head(&["Severity", "File", "Lines", "Description"]);
     let rows = |origin| {
         let findings = section.findings.iter().filter(move |finding| finding.origin == origin);
         findings.map(move |finding| (rank(finding), row(pen, finding)))
     };
-    layout.add(Part::under(&head).ranked(rows(Origin::Introduced)));
+    layout.add(Part::under(&head).ranked(rows(Origin::Introduced)).counted_as("finding"));
     let older =
         format!("#### Pre-existing\n\nThese were there before this change, and do not count against it.\n\n{head}");
-    layout.add(Part::under(older).ranked(rows(Origin::Preexisting)));
+    layout.add(Part::under(older).ranked(rows(Origin::Preexisting)).counted_as("pre-existing finding"));
 
     let unlocated = section.unlocated.iter().map(|finding| {
         format!("- {} {}: {}\n", badge(finding.severity), pen.code(&finding.path), pen.inline(&finding.description))
     });
-    layout.add(Part::under(format!("#### Unlocated\n\n{}\n\n", wording::UNLOCATED)).rows(Rank::Low, unlocated));
-    if !section.merged.is_empty() {
-        let ids: Vec<String> = section.merged.iter().map(|finding| pen.code(&finding.id).to_string()).collect();
-        layout.paragraph(Rank::Body, format!("Also reported {}, listed in another section.", ids.join(", ")));
-    }
+    let heading = format!("#### Unlocated\n\n{}\n\n", wording::UNLOCATED);
+    layout.add(Part::under(heading).rows(Rank::Low, unlocated).counted_as("unlocated finding"));
+    layout.paragraph(Rank::Frame, pen.inline(&wording::merged(section).unwrap_or_default()));
 }
 
 fn rank(finding: &Finding) -> Rank {

@@ -6,16 +6,16 @@ mod screen;
 use anstyle::Style;
 
 use self::screen::{BLUE, BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use super::sections::sections;
-use super::{Sanitiser, wording};
+use super::sections::{by_reason, sections};
+use super::{Page, Sanitiser, wording};
 use crate::report::{Closed, FileStatus, Outcome, Plan, Report, Severity};
 use crate::text::count;
 
 /// A longer list is counted instead; `report.md` has all of it.
 const LISTED: usize = 12;
 
-pub fn report(report: &Report, sanitiser: &Sanitiser, width: usize) -> String {
-    let mut screen = Screen::new(sanitiser, width);
+pub fn report(report: &Report, page: &Page<'_>, width: usize) -> String {
+    let mut screen = Screen::new(page.sanitiser, width);
     let range = format!(" {}..{} with {}", report.base.short(), report.head.short(), report.model);
     screen.line(0, &[(BOLD, "rolecall"), (DIM, &range)]);
     if report.advisory {
@@ -30,7 +30,7 @@ pub fn report(report: &Report, sanitiser: &Sanitiser, width: usize) -> String {
     contract_changes(report, &mut screen);
     closed("Fixed", &report.fixed, &mut screen);
     closed("Dismissed", &report.dismissed, &mut screen);
-    result(report, &mut screen);
+    result(report, page.fail_on, &mut screen);
     screen.finish()
 }
 
@@ -39,7 +39,9 @@ fn contract_changes(report: &Report, screen: &mut Screen<'_>) {
         screen.heading("Changes to personas and config");
     }
     for change in &report.contract_changes {
-        screen.line(2, &[(CYAN, &change.path)]);
+        let is_harmless = change.errors.is_empty() && change.widens.is_empty() && change.notes.is_empty();
+        let remark = if is_harmless { format!(" {}", wording::NO_WIDER) } else { String::new() };
+        screen.line(2, &[(CYAN, &change.path), (DIM, &remark)]);
         let kinds = [
             (RED, "would not load: ", &change.errors),
             (YELLOW, "widens: ", &change.widens),
@@ -58,27 +60,29 @@ fn closed(title: &str, findings: &[Closed], screen: &mut Screen<'_>) {
     for Closed { finding, reason, by } in findings {
         let by = by.as_ref().map(|login| format!("  by {login}")).unwrap_or_default();
         screen.line(2, &[(DIM, &finding.id), (CYAN, &format!("  {}", finding.path)), (PLAIN, &by)]);
-        screen.prose(4, PLAIN, reason.as_ref().unwrap_or(&finding.description));
+        screen.prose(4, PLAIN, &finding.description);
+        screen.item(4, (DIM, "why: "), PLAIN, reason.as_deref().unwrap_or_default());
     }
 }
 
-fn result(report: &Report, screen: &mut Screen<'_>) {
+fn result(report: &Report, fail_on: Option<Severity>, screen: &mut Screen<'_>) {
     screen.heading("Result");
     for (status, mark) in
         [(FileStatus::Skipped, (DIM, "skipped  ")), (FileStatus::Unreviewed, (YELLOW, "not reviewed  "))]
     {
-        let files = report.files_with(status).map(|file| match &file.reason {
-            Some(reason) => format!("{}: {reason}", file.path),
-            None => file.path.clone(),
+        let groups = by_reason(report, status).into_iter().map(|(reason, paths)| {
+            let paths = wording::some_of(&paths, LISTED, str::to_owned);
+            if reason.is_empty() { paths } else { format!("{paths}: {reason}") }
         });
-        list(screen, mark, files.collect());
+        list(screen, mark, groups.collect());
     }
     screen.prose(2, DIM, &wording::dropped(report).unwrap_or_default());
     screen.gap();
     let (style, sign) = sign(report);
     screen.item(2, (style, sign), style, &wording::verdict(report));
-    if matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
-        screen.prose(4, PLAIN, report.reason.as_deref().unwrap_or_default());
+    screen.prose(4, PLAIN, wording::cause(report).unwrap_or_default());
+    if let Some(bar) = fail_on.filter(|bar| report.gates(*bar)) {
+        screen.prose(4, RED, &format!("Fails the gate, which is at {}", bar.name().to_lowercase()));
     }
     if let Some(since) = &report.since {
         screen.prose(4, PLAIN, &format!("Since {}: {}", since.short(), wording::movement(report)));

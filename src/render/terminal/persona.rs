@@ -15,8 +15,7 @@ const QUOTED_LINES: usize = 6;
 const BODY: usize = 10;
 
 pub fn write(report: &Report, section: &Section<'_>, screen: &mut Screen<'_>) {
-    let parent = section.parent.map(|parent| format!(" (for {parent})")).unwrap_or_default();
-    screen.heading(&format!("{}{parent}", section.role));
+    screen.heading(&section.title());
     if let Some(run) = section.run {
         let style = if run.status.is_unfinished() { YELLOW } else { DIM };
         screen.prose(2, style, &wording::setback(run).unwrap_or_default());
@@ -53,6 +52,7 @@ fn output(output: &Output, screen: &mut Screen<'_>) {
                 quote(2, &cited.quote, cited.start_line, screen);
             }
         }
+        Output::Table { rows, .. } if rows.is_empty() => screen.prose(2, PLAIN, wording::NO_ROWS),
         Output::Table { columns, rows } => screen.table(2, columns, rows),
         Output::Schema { value } => format!("{value:#}").lines().for_each(|line| screen.line(2, &[(PLAIN, line)])),
     }
@@ -100,9 +100,7 @@ fn citation(indent: usize, cited: &Citation, screen: &mut Screen<'_>) {
 }
 
 fn findings(report: &Report, section: &Section<'_>, screen: &mut Screen<'_>) {
-    if section.found_nothing() {
-        screen.prose(2, PLAIN, wording::nothing_found(report));
-    }
+    screen.prose(2, PLAIN, wording::nothing_found(report, section).unwrap_or_default());
     for open in &section.findings {
         finding(open, report.since.is_some(), screen);
         screen.gap();
@@ -115,13 +113,8 @@ fn findings(report: &Report, section: &Section<'_>, screen: &mut Screen<'_>) {
         screen.prose(BODY, PLAIN, &lost.description);
         screen.gap();
     }
-    if !section.merged.is_empty() {
-        let ids: Vec<&str> = section.merged.iter().map(|finding| finding.id.as_str()).collect();
-        screen.prose(2, PLAIN, &format!("Also reported {}, listed in another section.", ids.join(", ")));
-    }
-    let (named, more) = section.clean.split_at(section.clean.len().min(LISTED));
-    let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
-    screen.item(2, (GREEN, "Clean   "), DIM, &(named.join(", ") + &more));
+    screen.prose(2, PLAIN, &wording::merged(section).unwrap_or_default());
+    screen.item(2, (GREEN, "Clean   "), DIM, &wording::some_of(&section.clean, LISTED, str::to_owned));
     screen.gap();
 }
 

@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::render::plain::{visible, without_workflow_commands};
 use crate::render::{Sanitiser, log_line};
+use crate::text::shorten;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -15,6 +16,9 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub const BLUE: Style = AnsiColor::Blue.on_default().bold();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Of a column's name beside its cell, which needs the rest of the line.
+const LABEL_BYTES: usize = 24;
 
 pub struct Screen<'a> {
     sanitiser: &'a Sanitiser,
@@ -108,19 +112,23 @@ impl<'a> Screen<'a> {
         };
         let widths: Vec<usize> = (0..columns.len()).map(widest).collect();
         if indent + widths.iter().sum::<usize>() > self.width + 2 {
-            for row in rows {
-                for (column, cell) in columns.iter().zip(row) {
-                    self.prose(indent, DIM, column);
-                    self.prose(indent + 2, PLAIN, cell);
-                }
-                self.gap();
-            }
-            return;
+            return self.records(indent, columns, rows);
         }
         let styled = [(DIM, columns)].into_iter().chain(rows.iter().map(|row| (PLAIN, row.as_slice())));
         for (style, row) in styled {
             let pad = |(cell, width): (&String, &usize)| cell.clone() + &" ".repeat(width - cell.width());
             self.line(indent, &[(style, row.iter().zip(&widths).map(pad).collect::<String>().trim_end())]);
+        }
+    }
+
+    fn records(&mut self, indent: usize, columns: &[String], rows: &[Vec<String>]) {
+        let labels: Vec<String> = columns.iter().map(|column| log_line(&shorten(column, LABEL_BYTES))).collect();
+        let widest = labels.iter().map(|label| label.width()).max().unwrap_or(0);
+        for row in rows {
+            for (label, cell) in labels.iter().zip(row) {
+                self.item(indent, (DIM, &(label.clone() + &" ".repeat(widest + 2 - label.width()))), PLAIN, cell);
+            }
+            self.gap();
         }
     }
 }

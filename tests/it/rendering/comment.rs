@@ -4,8 +4,8 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::shop::{self, steady};
-use crate::github::{Access, FakeGitHub, Pull};
-use crate::support::{Answer, FakeModel, Project, finding};
+use crate::github::{Access, FakeGitHub, MAINTAINER, Pull};
+use crate::support::{Answer, FakeModel, Project, Rolecall, finding};
 
 struct Scene {
     github: FakeGitHub,
@@ -23,12 +23,13 @@ impl Scene {
         Self::new(shop::BEFORE, shop::AFTER)
     }
 
+    fn rolecall(&self, project: &Project, model: &FakeModel) -> Rolecall {
+        self.github.serving(project.rolecall(model)).env("GITHUB_TOKEN", self.github.token(Access::workflow()))
+    }
+
     /// Posts a review, and gives the comment.
     fn review(&self, model: &FakeModel, exit: i32) -> String {
-        let project = Project::new();
-        let rolecall = self.github.serving(project.rolecall(model));
-        let rolecall = rolecall.env("GITHUB_TOKEN", self.github.token(Access::workflow()));
-        rolecall.review([self.pull.url().as_str(), "--post"]).exits(exit);
+        self.rolecall(&Project::new(), model).review([self.pull.url().as_str(), "--post"]).exits(exit);
         self.pull.bot_comments().remove(0).body
     }
 }
@@ -89,6 +90,52 @@ fn a_comment_that_is_too_long_keeps_the_worst_findings_and_stays_well_formed() {
     assert!(comment.contains("300 files reviewed") && comment.contains(" more.*"), "{comment}");
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
     assert!(comment.contains("#### Summary") && !comment.contains("```"), "{comment}");
+}
+
+#[test]
+fn a_section_whose_findings_are_all_left_out_says_so() {
+    let code: String = (0..200).map(|number| format!("charge({number})\n")).collect();
+    let config = [(".agents/rolecall.yml", "roles: [pr-summarizer, code-reviewer, security]")];
+    let words = "It is charged twice on a retry. ".repeat(10);
+    let model = FakeModel::start(move |call| match call.system().contains("attacker") {
+        true => {
+            let mut minor = finding("b.py", "log(card)", "It logs a card.");
+            minor["severity"] = "LOW".into();
+            call.submit_findings([minor])
+        }
+        false => call.submit_findings((0..200).map(|number| finding("a.py", &format!("charge({number})"), &words))),
+    });
+    let comment = Scene::new(&config, &[("a.py", &code), ("b.py", "log(card)\n")]).review(&model, 0);
+    assert!(comment.contains("### security\n\n*Left out for length: 1 finding.*"), "{comment}");
+    assert!(comment.contains("#### Summary") && comment.contains("/rolecall dismiss"), "{comment}");
+    assert!(comment.len() <= 60_000);
+}
+
+#[test]
+fn a_file_that_no_second_run_could_read_is_explained_instead() {
+    let huge = "x = 1\n".repeat(400_000);
+    let comment = Scene::new(shop::BEFORE, &[("a.py", "run()\n"), ("big.py", &huge)]).review(&FakeModel::clean(), 3);
+    assert!(comment.contains("> Not reviewed: `big.py`: its diff is too large"), "{comment}");
+    assert!(!comment.contains("/rolecall review"), "{comment}");
+}
+
+#[test]
+fn a_dismissed_finding_is_shown_with_what_it_said_who_closed_it_and_why() {
+    let (scene, model) = (Scene::shop(), shop::model(shop::findings()));
+    let project = Project::new();
+    let report = scene.rolecall(&project, &model).review([scene.pull.url().as_str(), "--post"]).exits(0).json();
+    let id = report["findings"][1]["id"].as_str().unwrap();
+    let event = scene.pull.say(MAINTAINER, &format!("/rolecall dismiss {id} @finance caps it"));
+    project.write("event.json", event.payload.to_string());
+    let action = scene.rolecall(&project, &model).env("GITHUB_EVENT_NAME", event.name);
+    action.env("GITHUB_EVENT_PATH", project.root.join("event.json")).run(["action"]).exits(0);
+
+    let comment = steady(&scene.pull.bot_comments()[0].body);
+    assert!(comment.starts_with("## 🔴 1 finding (1 high)\n"), "{comment}");
+    let section = &comment[comment.find("### Dismissed").unwrap()..comment.find("\n---\n").unwrap()];
+    assert_snapshot!("dismissed", section);
+    let terminal = scene.rolecall(&project, &model).run(["review", scene.pull.url().as_str(), "--post"]).exits(0);
+    terminal.says("by maintainer\n    A coupon worth more").says("why: @finance caps it");
 }
 
 fn thread_suggesting(suggestion: &str) -> String {

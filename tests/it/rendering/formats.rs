@@ -128,6 +128,46 @@ fn sarif_gives_each_finding_a_rule_a_place_and_a_fingerprint() {
 }
 
 #[test]
+fn sarif_has_what_code_scanning_requires_and_no_placeholder() {
+    let model = FakeModel::start(|call| match call.wants("items") {
+        true => {
+            let item = json!({"section": "Errors", "check": "Any", "status": "fail", "path": "shop/checkout.py", "quote": "if coupon:"});
+            Answer::tool("submit", json!({"items": [item]}))
+        }
+        false => shop::answer(call, &[finding("shop/checkout.py", "if coupon:", "It prints {0}.")]),
+    });
+    let run = review(&shop::project(), &model, "--format sarif").exits(0).json()["runs"][0].clone();
+    assert_eq!(run["results"][0]["message"]["text"], "It prints {{0}}.");
+    for index in 0..2 {
+        let rule = &run["tool"]["driver"]["rules"][index];
+        assert!(
+            ["shortDescription", "fullDescription", "help"].iter().all(|key| rule[key]["text"].is_string()),
+            "{rule}"
+        );
+        assert!(run["results"][index]["partialFingerprints"]["primaryLocationLineHash"].is_string(), "{run}");
+    }
+}
+
+#[test]
+fn the_terminal_says_why_it_exits_1_and_gives_one_cause_once_for_many_files() {
+    let (project, model) = (shop::project(), shop::model(shop::findings()));
+    review(&project, &model, "--fail-on medium").exits(1).says("Fails the gate, which is at medium");
+    review(&project, &model, "").exits(0).never_says("gate");
+    let output = review(&project, &FakeModel::start(|_| Answer::error(400, "No.")), "").exits(4);
+    output.says("not reviewed  shop/checkout.py, shop/coupons.py, shop/routes.py:");
+}
+
+#[test]
+fn a_table_too_wide_for_the_terminal_becomes_a_list_of_records() {
+    let project = shop::project();
+    project.write_home(".agents/risks.md", "---\noutput: {table: [Risk, Remedy]}\n---\nList the risks.");
+    let row = json!({"Risk": "Fraud", "Remedy": "Let each coupon be used once, and let it expire."});
+    let model = FakeModel::turns([Answer::tool("submit", json!({"rows": [row]}))]);
+    let output = project.rolecall(&model).env("COLUMNS", "40").run(["review", "--role", "risks"]).exits(0);
+    output.says("  Risk    Fraud\n  Remedy  Let each coupon be used once,\n          and let it expire.\n");
+}
+
+#[test]
 fn a_dry_run_shows_the_plan_and_an_unknown_price_as_unknown() {
     let (project, model) = (shop::project(), FakeModel::clean());
     for format in ["--dry-run", "--dry-run --format markdown"] {

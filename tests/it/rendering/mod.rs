@@ -3,5 +3,6 @@
 mod comment;
 mod context;
 mod formats;
+mod sections;
 mod shop;
 mod untrusted;

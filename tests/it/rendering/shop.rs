@@ -101,7 +101,7 @@ pub fn model(findings: Vec<Value>) -> FakeModel {
 pub fn steady(text: &str) -> String {
     let rules = [
         (r"http://127\.0\.0\.1:\d+", "https://github.com"),
-        (r"(?s)<!--.*?--> ?\n*", ""),
+        (r"(?s)<!-- rolecall.*?--> ?\n*", ""),
         (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7}\b", "SHA"),
         (r"\b[0-9a-f]{8}\b", "ID"),
         (r"[\d.]+ s\b", "N s"),
