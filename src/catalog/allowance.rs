@@ -2,15 +2,16 @@
 //! gigabytes, and a pull request can add them at the price of one blob.
 
 use super::files::{Files, Unreadable};
-use crate::limits::persona::{CATALOG_BYTES, CATALOG_PATTERNS, FILE_BYTES};
-use crate::persona::Key;
+use crate::limits::persona::{CATALOG_BYTES, CATALOG_FRONTMATTER_BYTES, CATALOG_PATTERNS, FILE_BYTES};
 use crate::persona::frontmatter::Frontmatter;
-use crate::yaml::{Diagnostic, Document};
+use crate::persona::{Key, schema_patterns};
+use crate::yaml::{Diagnostic, Document, Field};
 
 /// What has been used so far.
 #[derive(Default)]
 pub(super) struct Allowance {
     bytes: usize,
+    frontmatter_bytes: usize,
     patterns: usize,
 }
 
@@ -27,21 +28,38 @@ impl Allowance {
         document
     }
 
+    /// Past the allowance a header is not read, and is an error in what is returned.
+    pub fn frontmatter<'a>(&mut self, text: &'a str) -> Frontmatter<'a> {
+        Frontmatter::parse_if(text, |header| {
+            if self.frontmatter_bytes + header.len() > CATALOG_FRONTMATTER_BYTES {
+                return Err(Diagnostic::error(format!(
+                    "with this file, personas, skills and rules have over {CATALOG_FRONTMATTER_BYTES} bytes of frontmatter"
+                )));
+            }
+            self.frontmatter_bytes += header.len();
+            Ok(())
+        })
+    }
+
     /// To be called before the file's patterns are compiled.
     pub fn admit(&mut self, frontmatter: &Frontmatter<'_>) -> Result<(), Diagnostic> {
-        let lists = frontmatter.fields.iter().filter(|field| {
-            matches!(
-                Key::named(&field.key),
-                Some(Key::Paths | Key::Skills | Key::Mcp | Key::Subagents | Key::Handoffs | Key::DeniedTools)
-            )
-        });
-        let patterns: usize = lists.filter_map(|field| field.node.words().ok()).map(|words| words.len()).sum();
+        let patterns: usize = frontmatter.fields.iter().map(patterns).sum();
         if self.patterns + patterns > CATALOG_PATTERNS {
             return Err(Diagnostic::error(format!(
-                "with this file, personas and rules list over {CATALOG_PATTERNS} globs and names"
+                "with this file, personas and rules list over {CATALOG_PATTERNS} globs, names and patterns"
             )));
         }
         self.patterns += patterns;
         Ok(())
+    }
+}
+
+fn patterns(field: &Field) -> usize {
+    match Key::named(&field.key) {
+        Some(Key::Paths | Key::Skills | Key::Mcp | Key::Subagents | Key::Handoffs | Key::DeniedTools) => {
+            field.node.words().map_or(0, |words| words.len())
+        }
+        Some(Key::Output) => schema_patterns(&field.node),
+        _ => 0,
     }
 }

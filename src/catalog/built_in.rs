@@ -5,7 +5,7 @@ use super::roster::{Entry, under_ceiling};
 use crate::contract::OutputKind;
 use crate::persona::frontmatter::Frontmatter;
 use crate::persona::{Definition, Origin};
-use crate::yaml::{Document, Notice};
+use crate::yaml::Document;
 
 pub(super) const SOURCE: &str = "built-in";
 /// These names run unasked, whoever holds them.
@@ -53,9 +53,9 @@ pub(super) fn output(id: &str) -> Option<OutputKind> {
     Some(ROLES.iter().find(|role| role.id == id)?.read().1.persona.contract.output)
 }
 
-/// `qa.md` has its eval cases in `qa.cases.yml`.
-pub(super) fn cases_beside(persona: &str) -> String {
-    format!("{}.cases.yml", persona.rsplit_once('.').map_or(persona, |(stem, _)| stem))
+pub(super) fn cases(id: &str) -> Option<Document> {
+    let role = ROLES.iter().find(|role| role.id == id)?;
+    Some(Document::new(format!("{SOURCE} {id}.cases.yml"), role.cases.as_bytes()))
 }
 
 impl Catalog {
@@ -69,27 +69,5 @@ impl Catalog {
                 self.roster.add(Entry::ready(under_ceiling(persona, &self.settings), document));
             }
         }
-    }
-
-    /// The ids of the personas that come from a file, broken ones too.
-    pub fn own_ids(&self) -> impl Iterator<Item = &str> {
-        self.roster.entries().filter(|entry| entry.place.is_some()).map(|entry| entry.id.as_str())
-    }
-
-    /// The path of a persona's file, if that is in the project.
-    pub fn project_file(&self, id: &str) -> Option<&str> {
-        let place = self.roster.get(id)?.place.as_ref()?;
-        (!place.files.is_home()).then_some(&place.path)
-    }
-
-    /// The file of a persona's eval cases, if it has one.
-    pub async fn cases(&self, id: &str) -> Result<Option<Document>, Notice> {
-        let Some(entry) = self.roster.get(id) else { return Ok(None) };
-        let Some(place) = &entry.place else {
-            let role = ROLES.iter().find(|role| role.id == id && entry.document.path == SOURCE);
-            return Ok(role.map(|role| Document::new(format!("{SOURCE} {id}.cases.yml"), role.cases.as_bytes())));
-        };
-        let path = cases_beside(&place.path);
-        place.files.document(&path).await.map_err(|error| Notice::about(place.files.name(&path), error.into()))
     }
 }

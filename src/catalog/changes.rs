@@ -5,15 +5,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::built_in::cases_beside;
 use super::files::Files;
 use super::roster::Entry;
-use super::{Catalog, CatalogError, Surroundings, widening};
+use super::{Catalog, CatalogError, Surroundings, cases, widening};
 use crate::config::places::{self, AGENTS, SKILLS};
 use crate::diff::{FileDiff, Mode};
 use crate::git::Snapshot;
 use crate::persona::Persona;
 use crate::report::ContractChange;
+use crate::yaml::Notice;
 
 pub async fn contract_changes(
     files: &[FileDiff],
@@ -36,8 +36,7 @@ pub async fn contract_changes(
     let known: BTreeSet<String> = errors(&old).map(ToString::to_string).collect();
     for notice in errors(&new) {
         if changed.contains(notice.document.path.as_str()) || !known.contains(&notice.to_string()) {
-            let line = notice.line().map(|line| format!("line {line}: ")).unwrap_or_default();
-            changes.of(&notice.document.path).errors.push(format!("{line}{}", notice.diagnostic));
+            changes.of(&notice.document.path).errors.push(notice.without_path());
         }
     }
     Ok(changes.0.into_values().collect())
@@ -53,8 +52,8 @@ fn has_links(tree: &Snapshot) -> bool {
     })
 }
 
-fn errors(catalog: &Catalog) -> impl Iterator<Item = &crate::yaml::Notice> {
-    catalog.config_errors.iter().chain(&catalog.notices).filter(|notice| notice.diagnostic.is_error())
+fn errors(catalog: &Catalog) -> impl Iterator<Item = &Notice> {
+    catalog.config.errors.iter().chain(&catalog.notices).filter(|notice| notice.diagnostic.is_error())
 }
 
 #[derive(Default)]
@@ -68,12 +67,12 @@ impl Changes {
     }
 
     fn compare_configs(&mut self, old: &Catalog, new: &Catalog) {
-        if old.config.0.text == new.config.0.text {
+        if old.config.document.text == new.config.document.text {
             return;
         }
-        let change = self.of(&new.config.0.path);
+        let change = self.of(&new.config.document.path);
         // A config with errors stops every review, so what is left of it would never hold.
-        if new.config_errors.is_empty() {
+        if new.config.errors.is_empty() {
             change.widens = widening::of_settings(&old.settings, &new.settings);
         }
     }
@@ -86,10 +85,13 @@ impl Changes {
         let paths = [own_file(new), own_file(old)];
         let edited = paths.iter().flatten().find(|path| changed.contains(path.as_str()));
         let file = edited.or(paths.iter().flatten().next()).filter(|_| !is_same);
-        let runs = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.auto && entry.persona().is_some());
-        if let Some(old) = old.filter(|_| runs(old) && !runs(new) && (file.is_some() || head.config_errors.is_empty()))
-        {
-            self.of(file.unwrap_or(&head.config.0.path)).widens.push(format!("{} no longer runs unasked", old.id));
+        // With its own file unchanged, it is the config that decides otherwise.
+        if let Some(cause) = file.or(Some(&head.config.document.path).filter(|_| head.config.errors.is_empty())) {
+            match (old.filter(|entry| entry.runs()), new.filter(|entry| entry.runs())) {
+                (Some(old), None) => self.of(cause).widens.push(format!("{} no longer runs unasked", old.id)),
+                (None, Some(new)) => self.of(cause).notes.push(format!("{} will run unasked", new.id)),
+                _ => {}
+            }
         }
         let Some(file) = file else {
             // A nested check of the same name takes a subtree from it, though its own file stays as it was.
@@ -106,9 +108,6 @@ impl Changes {
         };
         let change = self.of(file);
         let (before, after) = (old.and_then(Entry::persona), new.and_then(Entry::persona));
-        if !runs(old) && runs(new) {
-            change.notes.push("it will run unasked on every change".into());
-        }
         if new.is_none() {
             change.notes.push("it is no longer a persona".into());
         }
@@ -120,9 +119,9 @@ impl Changes {
                 change.notes.push("it widens without a new `version`".into());
             }
         }
-        let cases = cases_beside(file);
-        if !widens.is_empty() && !changed.contains(cases.as_str()) {
-            change.notes.push(format!("it widens without a new eval case in {cases}"));
+        let cases = cases::beside(file);
+        if !widens.is_empty() && !cases.iter().any(|path| changed.contains(path.as_str())) {
+            change.notes.push(format!("it widens without a new eval case in {}", cases[0]));
         }
         change.widens.extend(widens);
     }

@@ -9,7 +9,6 @@ use super::{Broken, Catalog, Skipped, built_in, strays};
 use crate::config::places::{self, CHECKS, Kind};
 use crate::contract::{OutputKind, PathFilter, ReportPath};
 use crate::limits::persona::{FOLDER_DEPTH, PERSONAS};
-use crate::persona::frontmatter::Frontmatter;
 use crate::persona::{Definition, Origin, id_of_file, slug};
 use crate::yaml::{Diagnostic, Document, Notice};
 
@@ -67,8 +66,7 @@ impl Catalog {
 
     fn broken(&mut self, id: &str, notice: Notice, auto: bool) -> Entry {
         let document = notice.document.clone();
-        let line = notice.line().map(|line| format!("line {line}: ")).unwrap_or_default();
-        self.skip(&document.path, format!("{line}{}", notice.diagnostic));
+        self.skip(&document.path, notice.without_path());
         let broken = Broken { id: id.to_owned(), source: document.path.clone(), reason: notice.to_string() };
         self.notices.push(notice);
         Entry { id: id.to_owned(), state: State::Broken(broken), auto, document, definition: None, place: None }
@@ -107,7 +105,7 @@ impl Catalog {
 
     fn read(&mut self, candidate: &Candidate, document: Document) -> Option<Entry> {
         let Candidate { id, place, .. } = candidate;
-        let frontmatter = Frontmatter::parse(&document.text);
+        let frontmatter = self.allowance.frontmatter(&document.text);
         let is_asked_for = self.settings.roles.iter().flatten().any(|role| slug(role) == *id);
         if let Some(reason) = strays::by_content(candidate, &frontmatter, is_asked_for) {
             return self.skip(&document.path, reason);

@@ -1,5 +1,6 @@
 //! Reading from a working tree, a git tree or the user's home folder, as if they were one thing.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -147,29 +148,21 @@ impl Files {
 
     /// Each name in a folder, with its shape unless it is a link.
     fn children(&self, folder: &str) -> Result<Vec<(String, Option<Shape>)>, Unreadable> {
-        let child = |name: std::ffi::OsString, is_dir: bool, is_link: bool| {
-            (
-                name.to_string_lossy().into_owned(),
-                (!is_link).then_some(if is_dir { Shape::Folder } else { Shape::File }),
-            )
+        let child = |name: OsString, is_dir: bool, is_link: bool| {
+            let shape = (!is_link).then_some(if is_dir { Shape::Folder } else { Shape::File });
+            (name.to_string_lossy().into_owned(), shape)
         };
-        let children: io::Result<Vec<_>> = match self {
-            Self::Checkout { root, .. } => (root.read_dir(if folder.is_empty() { "." } else { folder })?)
-                .take(FOLDER_ENTRIES + 1)
-                .map(|entry| {
-                    entry.and_then(|entry| {
-                        entry.file_type().map(|is| child(entry.file_name(), is.is_dir(), is.is_symlink()))
-                    })
-                })
-                .collect(),
-            Self::Home(home) => std::fs::read_dir(home.join(folder))?
-                .take(FOLDER_ENTRIES + 1)
-                .map(|entry| {
-                    entry.and_then(|entry| {
-                        entry.file_type().map(|is| child(entry.file_name(), is.is_dir(), is.is_symlink()))
-                    })
-                })
-                .collect(),
+        let on_disk = |folder: &Dir| {
+            let entries = folder.entries()?.take(FOLDER_ENTRIES + 1).map(|entry| {
+                let entry = entry?;
+                entry.file_type().map(|is| child(entry.file_name(), is.is_dir(), is.is_symlink()))
+            });
+            entries.collect::<io::Result<Vec<_>>>()
+        };
+        let children = match self {
+            Self::Checkout { root, .. } if folder.is_empty() => on_disk(root),
+            Self::Checkout { root, .. } => on_disk(&root.open_dir(folder)?),
+            Self::Home(home) => on_disk(&Dir::open_ambient_dir(home.join(folder), cap_std::ambient_authority())?),
             Self::Tree(snapshot) => {
                 let mut children: Vec<(&str, Option<Shape>)> = Vec::new();
                 for (path, entry) in snapshot.under(folder) {

@@ -1,19 +1,20 @@
 //! What loads, and is probably not what its author meant.
 
-use super::Catalog;
 use super::roster::Entry;
+use super::{Catalog, config};
 use crate::config::places::Kind;
-use crate::contract::NameFilter;
+use crate::contract::{NameFilter, PathFilter};
 use crate::limits::persona::RULES_BYTES;
-use crate::persona::{Definition, Persona, slug};
+use crate::persona::{Definition, Persona, id_of_file, slug};
 use crate::text;
 use crate::yaml::{Diagnostic, Notice, Word};
 
 impl Catalog {
     /// Every error and warning, by file. A review needs none of the warnings, so they are worked out only here.
     pub fn check(&self) -> Vec<Notice> {
-        let mut notices = [self.config_errors.as_slice(), &self.notices].concat();
-        notices.extend(self.setting_warnings().map(|warning| self.config.0.notice(warning)));
+        let mut notices = [self.config.errors.as_slice(), &self.notices].concat();
+        notices.extend(self.setting_warnings().map(|warning| self.config.document.notice(warning)));
+        notices.extend(config::misplaced(&self.project));
         let mut earlier: Vec<(&Persona, Vec<&str>)> = Vec::new();
         for entry in self.roster.entries() {
             let (Some(persona), Some(definition)) = (entry.persona(), &entry.definition) else { continue };
@@ -28,12 +29,13 @@ impl Catalog {
             notices.extend(warnings.map(|warning| entry.document.notice(warning)));
             earlier.push((persona, steps));
         }
-        notices.sort_by_key(|notice| (notice.document.path.clone(), notice.line()));
+        notices.sort_by_cached_key(|notice| (notice.document.path.clone(), notice.line()));
         notices
     }
 
     fn setting_warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        let nobody = self.usual().is_empty().then(|| Diagnostic::warning("no persona runs unasked"));
+        let nobody = (self.usual().is_empty() && self.config.errors.is_empty())
+            .then(|| Diagnostic::warning("no persona runs unasked"));
         let bytes = self.rules.bytes_everywhere();
         let long = (bytes > RULES_BYTES).then(|| {
             Diagnostic::warning(format!(
@@ -54,7 +56,7 @@ impl Catalog {
                 "skill",
                 self.skills().map(|skill| skill.name.as_str()).collect(),
             ));
-            let file = entry.place.as_ref().map(|place| crate::persona::id_of_file(&place.path)).unwrap_or_default();
+            let file = entry.place.as_ref().map(|place| id_of_file(&place.path)).unwrap_or_default();
             warnings.extend(definition.name.iter().filter(|name| slug(&name.text) != file).map(|name| {
                 Diagnostic::warning(format!("its `name` differs from its file's, `{file}`"))
                     .at(&name.span)
@@ -62,10 +64,10 @@ impl Catalog {
             }));
             if !definition.persona.dropped_tools.is_empty() {
                 let message = format!("it will run without {}", definition.persona.dropped_tools.join(", "));
-                warnings.push(
-                    Diagnostic::warning(message).help("a persona has no shell and no web, and never edits source"),
-                );
+                let help = "there is no shell, web or editing of source; `edit` is for reports, and needs `writes`";
+                warnings.push(Diagnostic::warning(message).help(help));
             }
+            warnings.extend(self.idle_paths(entry, &definition.persona.contract.paths));
         }
         if definition.auto == Some(true) && !entry.auto {
             let help = match self.settings.roles {
@@ -78,6 +80,16 @@ impl Catalog {
             warnings.push(Diagnostic::warning("it accepts no task, so it can never run"));
         }
         warnings
+    }
+
+    /// A slip in a glob would otherwise show only as a persona that never has anything to say.
+    fn idle_paths(&self, entry: &Entry, paths: &PathFilter) -> Option<Diagnostic> {
+        // Outside a repository no files are listed, and the user's own personas serve other projects too.
+        let can_tell = self.project.paths().next().is_some() && self.project_file(&entry.id).is_some();
+        (can_tell && !self.project.paths().any(|path| paths.allows(path))).then(|| {
+            Diagnostic::warning(format!("no file in the project matches its `paths`: {paths}"))
+                .help("it has nothing to review until one does")
+        })
     }
 }
 

@@ -2,7 +2,9 @@
 
 mod allowance;
 mod built_in;
+mod cases;
 mod changes;
+mod config;
 mod discover;
 mod files;
 mod lint;
@@ -19,19 +21,20 @@ pub use changes::contract_changes;
 pub use skills::Skill;
 
 use self::allowance::Allowance;
+use self::config::ConfigFile;
 use self::files::Files;
 use self::roster::{Entry, Roster, State};
 use self::rules::Rules;
-use crate::config::places::CONFIG_FILES;
 use crate::config::{Overrides, RepositoryConfig, Settings};
 use crate::contract::OutputKind;
 use crate::git::{Checkout, GitError, Snapshot};
 use crate::operator::Operator;
-use crate::persona::Persona;
+use crate::persona::{Persona, id_of_file, slug};
 use crate::text;
-use crate::yaml::{Diagnostic, Document, Notice};
+use crate::yaml::Notice;
 
 /// Where the project's files are read.
+#[derive(Clone)]
 pub enum Source {
     /// A working tree, with the paths that git lists in it.
     Folder { root: PathBuf, files: Vec<String> },
@@ -50,10 +53,9 @@ pub struct Catalog {
     roster: Roster,
     skills: Vec<Skill>,
     rules: Rules,
-    /// The config's file and what it says, before any ceiling.
-    config: (Document, RepositoryConfig),
-    config_errors: Vec<Notice>,
-    /// About every other file.
+    project: Arc<Files>,
+    config: ConfigFile,
+    /// All but the config's errors, which stop a review.
     notices: Vec<Notice>,
     skipped: Vec<Skipped>,
     allowance: Allowance,
@@ -85,11 +87,8 @@ pub enum CatalogError {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum FindError {
-    #[error("there is no persona called `{name}`; {}", match nearest {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => "`rolecall roles` lists them".to_owned(),
-    })]
-    Unknown { name: String, nearest: Option<String> },
+    #[error("there is no persona called `{name}`; {hint}")]
+    Unknown { name: String, hint: String },
     #[error("the persona {} cannot run: {}", .0.id, .0.reason)]
     Broken(Broken),
     #[error("the persona {id} is turned off by {file}")]
@@ -108,7 +107,7 @@ impl Catalog {
     /// A bad config is an error. A bad persona is not, as it must not stop the others.
     pub async fn load(source: Source, operator: &Operator) -> Result<Self, CatalogError> {
         let catalog = Self::inspect(source, operator).await?;
-        if catalog.config_errors.is_empty() { Ok(catalog) } else { Err(CatalogError::Config(catalog.config_errors)) }
+        if catalog.config.errors.is_empty() { Ok(catalog) } else { Err(CatalogError::Config(catalog.config.errors)) }
     }
 
     /// Loads what it can even if the config is bad, so that every fault can be shown at once. Not for a review.
@@ -128,16 +127,16 @@ impl Catalog {
     }
 
     async fn assemble(project: Arc<Files>, surroundings: &Surroundings) -> Result<Self, CatalogError> {
-        let (document, config, config_errors) = read_config(&project).await;
-        let settings = Settings::new(&config, &surroundings.ceilings, &surroundings.overrides)
-            .map_err(|error| CatalogError::Config(vec![document.notice(error)]))?;
+        let config = ConfigFile::read(&project).await;
+        let settings = Settings::new(&config.written, &surroundings.ceilings, &surroundings.overrides)
+            .map_err(|error| CatalogError::Config(vec![config.document.notice(error)]))?;
         let mut catalog = Self {
             settings,
             roster: Roster::default(),
             skills: Vec::new(),
             rules: Rules::default(),
-            config: (document, config),
-            config_errors,
+            project: project.clone(),
+            config,
             notices: Vec::new(),
             skipped: Vec::new(),
             allowance: Allowance::default(),
@@ -157,6 +156,17 @@ impl Catalog {
         self.roster.entries().filter_map(Entry::persona)
     }
 
+    /// The ids of the personas that come from a file, broken ones too.
+    pub fn own_ids(&self) -> impl Iterator<Item = &str> {
+        self.roster.entries().filter(|entry| entry.place.is_some()).map(|entry| entry.id.as_str())
+    }
+
+    /// The path of a persona's file, if that is in the project.
+    pub fn project_file(&self, id: &str) -> Option<&str> {
+        let place = self.roster.get(id)?.place.as_ref()?;
+        (!place.files.is_home()).then_some(&place.path)
+    }
+
     /// By id, or else by a `name` that only one has, or else a skill, to run as a check.
     pub fn find(&self, name: &str) -> Result<Arc<Persona>, FindError> {
         match self.roster.named(name) {
@@ -166,10 +176,19 @@ impl Catalog {
                 Err(FindError::Disabled { id: id.clone(), file: document.path.clone() })
             }
             None => self.skill(name).map(|skill| Arc::new(skill.as_check(&self.settings))).ok_or_else(|| {
-                let names = self.roster.entries().map(|entry| entry.id.as_str());
-                let nearest = text::nearest(name, names.chain(self.skills().map(|skill| skill.name.as_str())));
-                FindError::Unknown { name: text::shorten(name, 80).into_owned(), nearest: nearest.map(Into::into) }
+                FindError::Unknown { name: text::shorten(name, 80).into_owned(), hint: self.hint_for(name) }
             }),
+        }
+    }
+
+    /// What to tell someone who asked for a persona that is not there.
+    fn hint_for(&self, name: &str) -> String {
+        let passed_over = self.skipped.iter().find(|skipped| id_of_file(&skipped.source) == slug(name));
+        let names = self.roster.entries().map(|entry| entry.id.as_str());
+        match (passed_over, text::nearest(name, names.chain(self.skills().map(|skill| skill.name.as_str())))) {
+            (Some(Skipped { source, reason }), _) => format!("{source} is not loaded: {reason}"),
+            (None, Some(nearest)) => format!("did you mean `{nearest}`?"),
+            (None, None) => "`rolecall roles` lists them".to_owned(),
         }
     }
 
@@ -199,27 +218,4 @@ impl Catalog {
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
     }
-}
-
-async fn read_config(project: &Files) -> (Document, RepositoryConfig, Vec<Notice>) {
-    let (mut found, mut errors) = (None::<Document>, Vec::new());
-    for path in CONFIG_FILES {
-        match (project.document(path).await, &found) {
-            (Ok(None), _) => {}
-            (Ok(Some(document)), None) => found = Some(document),
-            (Ok(Some(_)), Some(first)) => {
-                errors.push(Notice::about(
-                    path,
-                    Diagnostic::error(format!("{} is the config too", first.path)).help("keep one"),
-                ));
-            }
-            (Err(error), _) => errors.push(Notice::about(path, error.into())),
-        }
-    }
-    let Some(document) = found else {
-        return (Document::new(CONFIG_FILES[0], &[]), RepositoryConfig::default(), errors);
-    };
-    let (config, faults) = RepositoryConfig::parse(&document.text);
-    errors.extend(faults.into_iter().map(|fault| document.notice(fault)));
-    (document, config, errors)
 }

@@ -57,6 +57,11 @@ impl Entry {
         }
     }
 
+    /// Whether it runs unasked, and can.
+    pub fn runs(&self) -> bool {
+        self.auto && self.persona().is_some()
+    }
+
     pub fn persona_mut(&mut self) -> Option<&mut Persona> {
         match &mut self.state {
             State::Ready(persona) => Some(Arc::make_mut(persona)),
@@ -113,7 +118,7 @@ impl Catalog {
         for name in self.settings.roles.clone().into_iter().flatten() {
             match (self.roster.named(&name).map(|entry| entry.id.clone()), self.find(&name)) {
                 (_, Err(error @ (FindError::Unknown { .. } | FindError::Disabled { .. }))) => {
-                    self.config_errors.extend(self.unusable_role(&name, &error, overrides));
+                    self.config.errors.extend(self.unusable_role(&name, &error, overrides));
                 }
                 (Some(id), _) => chosen.push(id),
                 (None, found) => {
@@ -140,8 +145,7 @@ impl Catalog {
         if overrides.roles.is_some() {
             return Some(Notice::about("ROLECALL_ROLES", error));
         }
-        let (document, config) = &self.config;
-        let word = config.roles.iter().flatten().find(|word| word.text == name)?;
-        Some(document.notice(error.at(&word.span)))
+        let word = self.config.written.roles.iter().flatten().find(|word| word.text == name)?;
+        Some(self.config.document.notice(error.at(&word.span)))
     }
 }

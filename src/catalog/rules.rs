@@ -8,7 +8,6 @@ use crate::config::places::{self, INSTRUCTIONS};
 use crate::contract::PathFilter;
 use crate::limits::persona::{FILE_BYTES, RULE_FILES, RULES_BYTES};
 use crate::persona::Key;
-use crate::persona::frontmatter::Frontmatter;
 use crate::text;
 use crate::yaml::{Diagnostic, Document, Notice};
 
@@ -67,12 +66,16 @@ impl Catalog {
 
     pub(super) async fn add_rules(&mut self, files: &Files) {
         let mut wanted: Vec<(String, Option<String>)> = Vec::new();
-        for written in &self.settings.rules {
-            match PathFilter::new([written]).ok().filter(|_| written.contains('*') || written.ends_with('/')) {
+        for written in self.settings.rules.clone() {
+            match PathFilter::new([&written]).ok().filter(|_| written.contains('*') || written.ends_with('/')) {
                 Some(glob) => {
-                    wanted.extend(files.paths().filter(|path| glob.allows(path)).map(|path| (path.into(), None)))
+                    let mut matching = files.paths().filter(|path| glob.allows(path)).peekable();
+                    if matching.peek().is_none() {
+                        self.fault_in_rules(&written, Diagnostic::warning(format!("no file matches {written}")));
+                    }
+                    wanted.extend(matching.map(|path| (path.into(), None)));
                 }
-                None => wanted.push((written.clone(), None)),
+                None => wanted.push((written, None)),
             }
         }
         let mut found: Vec<(&str, &str)> = files.paths().filter_map(|path| Some((scope_of(path)?, path))).collect();
@@ -98,18 +101,21 @@ impl Catalog {
         }
     }
 
-    /// Only a file that this repository's config names has to be there.
     fn missing_rule(&mut self, path: &str, reason: &str) {
-        let (document, config) = &self.config;
-        if let Some(word) = config.rules.iter().find(|word| word.text == path) {
-            self.notices
-                .push(document.notice(Diagnostic::error(format!("`rules` names {path}, but {reason}")).at(&word.span)));
+        let error = Diagnostic::error(format!("`rules` names {path}, but {reason}"));
+        self.fault_in_rules(path, error.help("name a file in the repository, a glob, or a folder with a final `/`"));
+    }
+
+    /// Only what this repository's config names has to be there; the operator's list serves many.
+    fn fault_in_rules(&mut self, written: &str, fault: Diagnostic) {
+        if let Some(word) = self.config.written.rules.iter().find(|word| word.text == written) {
+            self.notices.push(self.config.document.notice(fault.at(&word.span)));
         }
     }
 
     /// `folder` is `None` for a file that the config names.
     fn add_rule(&mut self, document: &Document, folder: Option<&str>) {
-        let frontmatter = Frontmatter::parse(&document.text);
+        let frontmatter = self.allowance.frontmatter(&document.text);
         let excluded = frontmatter.get(Key::ExcludeAgent).and_then(|field| field.node.words().ok()).unwrap_or_default();
         let scope = match (frontmatter.get(Key::Paths).filter(|field| !field.node.is_null()), folder) {
             _ if excluded.iter().any(|agent| agent.text == "code-review") => return,

@@ -10,7 +10,6 @@ use crate::config::Settings;
 use crate::config::places::{self, SKILLS};
 use crate::contract::{OutputKind, Tool};
 use crate::limits::persona::{self as limits, FOLDER_DEPTH, LIST_ITEMS, SKILL_DESCRIPTION_BYTES};
-use crate::persona::frontmatter::Frontmatter;
 use crate::persona::{Key, Persona, slug};
 use crate::text;
 use crate::yaml::{Diagnostic, Notice};
@@ -119,7 +118,7 @@ impl Catalog {
             Ok(None) => return,
             Err(error) => return self.refuse_skill(Notice::about(files.name(&path), error.into())),
         };
-        let frontmatter = Frontmatter::parse(&document.text);
+        let frontmatter = self.allowance.frontmatter(&document.text);
         // A skill's frontmatter holds no limits, so a fault in it matters only if no instructions are left.
         if frontmatter.body.is_empty() {
             let fault = frontmatter.diagnostics.first().cloned().filter(Diagnostic::is_error);
@@ -142,7 +141,7 @@ impl Catalog {
     }
 
     fn refuse_skill(&mut self, notice: Notice) {
-        self.skipped.push(Skipped { source: notice.document.path.clone(), reason: notice.diagnostic.to_string() });
+        self.skipped.push(Skipped { source: notice.document.path.clone(), reason: notice.without_path() });
         self.notices.push(notice);
     }
 }

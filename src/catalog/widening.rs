@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::config::Settings;
-use crate::contract::{Budget, NameFilter, Tool, WriteScope};
+use crate::contract::{Budget, Contract, NameFilter, OutputKind, Tool, WriteScope};
 use crate::persona::Persona;
 
 /// A new persona is compared with one that states nothing.
 pub(super) fn of_persona(old: Option<&Persona>, new: &Persona) -> Vec<String> {
     let plain = Persona {
-        contract: crate::contract::Contract { output: new.contract.output.clone(), ..Default::default() },
+        contract: Contract { output: new.contract.output.clone(), ..Default::default() },
         ..Persona::new("", "", "")
     };
     let before = old.unwrap_or(&plain);
@@ -35,7 +35,7 @@ pub(super) fn of_persona(old: Option<&Persona>, new: &Persona) -> Vec<String> {
     if let Some(old) = old {
         widens.extend(of_paths(old, new));
         let gates = |persona: &Persona| {
-            persona.contract.output.has_findings() || persona.contract.output == crate::contract::OutputKind::Checklist
+            persona.contract.output.has_findings() || persona.contract.output == OutputKind::Checklist
         };
         widens.extend(
             (gates(old) && !gates(new)).then(|| from_to("output", &was.output, &is.output) + ", which fails no check"),
@@ -59,16 +59,15 @@ pub(super) fn of_paths(old: &Persona, new: &Persona) -> Option<String> {
 pub(super) fn of_settings(old: &Settings, new: &Settings) -> Vec<String> {
     let bar = |settings: &Settings| settings.fail_on.map_or("none".to_owned(), |bar| bar.name().to_lowercase());
     let is_weaker = old.fail_on.is_some_and(|was| new.fail_on.is_none_or(|is| is > was));
-    let (was, is) = (old.ignore.to_string(), new.ignore.to_string());
-    let (was_globs, is_globs): (BTreeSet<&str>, BTreeSet<&str>) = (was.split(", ").collect(), is.split(", ").collect());
-    let ignores_more = is != "none"
-        && (is_globs.difference(&was_globs).any(|added| !added.starts_with('!'))
-            || was_globs.difference(&is_globs).any(|removed| removed.starts_with('!')));
+    let [was, is] = [old, new].map(|settings| settings.ignore.patterns().collect::<BTreeSet<_>>());
+    let ignores_more = !is.is_empty()
+        && (is.difference(&was).any(|added| !added.starts_with('!'))
+            || was.difference(&is).any(|removed| removed.starts_with('!')));
     let lost: Vec<&str> = old.rules.iter().filter(|file| !new.rules.contains(file)).map(String::as_str).collect();
     let branch = new.reports.branch.as_ref().filter(|_| old.reports.branch != new.reports.branch);
     let each = [
         is_weaker.then(|| from_to("fail_on", bar(old), bar(new)) + ", a weaker gate"),
-        ignores_more.then(|| from_to("ignore", &was, &is)),
+        ignores_more.then(|| from_to("ignore", &old.ignore, &new.ignore)),
         tools(&old.tools, &new.tools),
         (old.verify && !new.verify).then(|| "verify: findings are no longer checked a second time".into()),
         (old.drafts && !new.drafts).then(|| "drafts: they are no longer reviewed".into()),

@@ -1,5 +1,7 @@
 //! `rolecall check`.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use serde_json::json;
 
@@ -44,9 +46,11 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         super::print(&format!("{schema:#}\n"))?;
         return Ok(Exit::Success);
     }
-    let (notices, loaded) = match Operator::load() {
+    let Inspection { notices, checked, passed_over } = match Operator::load() {
         Ok(operator) => inspect(&operator).await?,
-        Err(OperatorError::Config(notice)) => (vec![*notice], "the operator's config".to_owned()),
+        Err(OperatorError::Config(notice)) => {
+            Inspection { notices: vec![*notice], checked: "the operator's config".to_owned(), passed_over: 0 }
+        }
         Err(error) => return Err(error.into()),
     };
     let errors = notices.iter().filter(|notice| notice.diagnostic.is_error()).count();
@@ -54,14 +58,25 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         Format::Json => format!("{:#}\n", json!({"diagnostics": notices.iter().map(as_json).collect::<Vec<_>>()})),
         Format::Terminal => {
             let (errors, warnings) = (text::count(errors, "error"), text::count(notices.len() - errors, "warning"));
-            format!("{}Checked {loaded}: {errors}, {warnings}.\n", notices.iter().map(annotated).collect::<String>())
+            let mut page: String = notices.iter().map(annotated).collect();
+            if passed_over > 0 {
+                page += &format!("Passed over {}; `rolecall roles` says why.\n", text::count(passed_over, "file"));
+            }
+            format!("{page}Checked {checked}: {errors}, {warnings}.\n")
         }
     })?;
     Ok(if errors == 0 { Exit::Success } else { Exit::Usage })
 }
 
-/// What is wrong, and what was looked at.
-async fn inspect(operator: &Operator) -> anyhow::Result<(Vec<Notice>, String)> {
+struct Inspection {
+    notices: Vec<Notice>,
+    /// What was looked at, in words.
+    checked: String,
+    /// Files among the personas that gave none, and drew no notice.
+    passed_over: usize,
+}
+
+async fn inspect(operator: &Operator) -> anyhow::Result<Inspection> {
     let catalog = Catalog::inspect(here().await?, operator).await?;
     let mut notices = catalog.check();
     for id in catalog.own_ids() {
@@ -69,7 +84,9 @@ async fn inspect(operator: &Operator) -> anyhow::Result<(Vec<Notice>, String)> {
     }
     let (personas, skills) =
         (text::count(catalog.own_ids().count(), "persona"), text::count(catalog.skills().count(), "skill"));
-    Ok((notices, format!("the config, {personas} and {skills}")))
+    let noticed: HashSet<&String> = notices.iter().map(|notice| &notice.document.path).collect();
+    let passed_over = catalog.skipped().iter().filter(|skipped| !noticed.contains(&skipped.source)).count();
+    Ok(Inspection { notices, checked: format!("the config, {personas} and {skills}"), passed_over })
 }
 
 fn as_json(notice: &Notice) -> serde_json::Value {

@@ -130,6 +130,7 @@ fn card(persona: &Persona, whole: bool) -> String {
         ("handoffs", contract.handoffs.to_string(), "none"),
         ("budget", budget(contract.budget), "the run's"),
         ("model", persona.model.clone().unwrap_or_else(|| "the default".into()), "the default"),
+        ("options", options(persona), "none"),
     ];
     for (key, value, _) in rows.iter().filter(|(_, value, usual)| whole || value != usual) {
         let _ = writeln!(card, "  {DIM}{key:<9}{DIM:#}{}", wrap(value, 11).trim_start());
@@ -146,14 +147,19 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     Some(names.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".into())
 }
 
-fn budget(budget: Budget) -> String {
-    let counts = [
-        (budget.calls, "calls"),
-        (budget.tokens, "tokens"),
-        (budget.seconds, "seconds"),
-        (budget.attempts, "attempts"),
+fn options(persona: &Persona) -> String {
+    let options = [
+        (persona.fork_context, "sees the discussion"),
+        (persona.suggestions, "suggests replacements"),
+        (!persona.wants_rules, "is not shown the rules"),
     ];
-    let counts = counts.into_iter().filter_map(|(limit, unit)| Some(format!("{} {unit}", limit?)));
+    listed(options.into_iter().filter_map(|(is_set, words)| is_set.then_some(words)))
+}
+
+fn budget(budget: Budget) -> String {
+    let counts =
+        [(budget.calls, "call"), (budget.tokens, "token"), (budget.seconds, "second"), (budget.attempts, "attempt")];
+    let counts = counts.into_iter().filter_map(|(limit, unit)| Some(text::count(limit?.try_into().ok()?, unit)));
     let limits: Vec<String> = counts.chain(budget.usd.map(|usd| format!("{usd} USD"))).collect();
     if limits.is_empty() { "the run's".into() } else { limits.join(", ") }
 }

@@ -64,18 +64,19 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let (operator, source) = (Operator::load()?, here().await?);
     let Source::Folder { root, .. } = &source else { bail!("eval cases are run in a working tree") };
     let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
-    let mut catalog = Catalog::load(source, &operator).await?;
-    // A case tests the persona, not what a second pass leaves of its findings.
-    catalog.settings.verify = false;
-    let catalog = Arc::new(catalog);
+    let catalog = unverified(Catalog::load(source.clone(), &operator).await?);
+    // The user's own skills would be in every prompt, and a recording would replay on no other machine.
+    let portable = unverified(Catalog::inspect(source, &Operator { home: None, ..operator.clone() }).await?);
     let suites = suites(&catalog, &args).await?;
     let models = if args.replay { None } else { Some(choose(&operator, &args).await?) };
     let repository = Repository::scratch().await?;
 
     let mut verdicts = Vec::new();
     for (persona, cases) in suites {
+        let is_portable = portable.find(&persona.id).is_ok_and(|same| same.source == persona.source);
+        let catalog = if is_portable { &portable } else { &catalog };
         let bench = Bench { catalog: catalog.clone(), repository: repository.clone(), role: persona.id.clone() };
-        let path = recording_path(&catalog, &persona);
+        let path = recording_path(catalog, &persona);
         let model = models.as_ref().map(|models| models.for_hint(persona.model.as_deref()));
         let mut recording = match &model {
             Some(model) => Recording::new(model.info()),
@@ -116,6 +117,12 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(if verdicts.iter().all(|verdict| verdict.passed) { Exit::Success } else { Exit::Gated })
 }
 
+/// A case tests the persona, not what a second pass leaves of its findings.
+fn unverified(mut catalog: Catalog) -> Arc<Catalog> {
+    catalog.settings.verify = false;
+    Arc::new(catalog)
+}
+
 async fn choose(operator: &Operator, args: &Args) -> anyhow::Result<Models> {
     let interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     let choice =
@@ -136,7 +143,8 @@ async fn suites(catalog: &Catalog, args: &Args) -> anyhow::Result<Vec<(Arc<Perso
     for id in ids {
         let mut cases = eval::cases_of(catalog, &id).await?;
         if cases.is_empty() && !args.names.is_empty() {
-            bail!("{id} has no eval cases; write them in {id}.cases.yml, beside its file");
+            let remedy = catalog.cases_path(&id).map(|path| format!("; write them in {path}"));
+            bail!("{id} has no eval cases{}", remedy.unwrap_or_default());
         }
         cases.retain(|case| args.case.as_ref().is_none_or(|part| case.name.contains(part)));
         if !cases.is_empty() {

@@ -56,7 +56,9 @@ impl RepositoryConfig {
             "budget" => self.budget = node.budget()?,
             "rules" => self.rules = node.words()?,
             "reports" => self.reports = ReportsConfig::read(node)?,
-            "model" | "models" | "prices" | "mcp" | "base_url" | "api_key" if keys == Self::KEYS => {
+            "model" | "models" | "hints" | "prices" | "mcp" | "server" | "base_url" | "api_key"
+                if keys == Self::KEYS =>
+            {
                 let error = Diagnostic::error(format!("unknown key `{}`", field.key)).at(&field.span);
                 return Err(error.help("a repository cannot set this; the operator's config.yml or environment does"));
             }
@@ -109,8 +111,9 @@ fn tools(node: &Node) -> Result<BTreeSet<Tool>, Diagnostic> {
             "edit" => tools.extend(Tool::EDIT),
             "command" | "browser" | "mcp" => {}
             name => tools.extend([Tool::named(name).ok_or_else(|| {
-                let names: Vec<&str> = ["read", "edit"].into_iter().chain(Tool::ALL.map(Tool::name)).collect();
-                Diagnostic::error(format!("unknown tool `{}`", word.text)).at(&word.span).suggest(name, &names)
+                Diagnostic::error(format!("unknown tool `{}`", word.text))
+                    .at(&word.span)
+                    .suggest(name, &Tool::spellings())
             })?]),
         }
     }

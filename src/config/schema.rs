@@ -11,7 +11,6 @@ use crate::limits::persona::LANGUAGE_BYTES;
 
 pub fn repository() -> Value {
     let list = |description: &str| json!({"description": description, "type": ["array", "string"], "items": {"type": "string"}});
-    let tools: Vec<&str> = ["read", "edit"].into_iter().chain(Tool::ALL.map(Tool::name)).collect();
     let mut budget = schemars::schema_for!(Budget);
     budget.remove("$schema");
     json!({
@@ -27,7 +26,7 @@ pub fn repository() -> Value {
             "verify": {"description": "Whether a second pass tries to refute each finding.", "type": "boolean"},
             "language": {"description": "The language that personas write in.", "type": "string", "maxLength": LANGUAGE_BYTES},
             "drafts": {"description": "Whether draft pull requests are reviewed.", "type": "boolean"},
-            "tools": {"description": "A ceiling on every persona's tools.", "type": ["array", "string"], "items": {"enum": tools}},
+            "tools": {"description": "A ceiling on every persona's tools.", "type": ["array", "string"], "items": {"enum": Tool::spellings()}},
             "budget": budget,
             "rules": list("Files of standing instructions."),
             "reports": {

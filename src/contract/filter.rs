@@ -3,13 +3,19 @@
 
 use std::fmt;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{pattern}` is not a valid glob: {reason}")]
 pub struct BadGlob {
     pattern: String,
     reason: String,
+}
+
+impl BadGlob {
+    fn new(pattern: &str, error: &globset::Error) -> Self {
+        Self { pattern: pattern.to_owned(), reason: error.kind().to_string() }
+    }
 }
 
 #[derive(Clone)]
@@ -22,20 +28,16 @@ struct Globs {
 impl Globs {
     /// `expand` turns one pattern into the globs that it stands for. A leading `!` excludes.
     fn new(written: Vec<String>, fold_case: bool, expand: fn(&str) -> Vec<String>) -> Result<Self, BadGlob> {
-        let bad = |pattern: &str, error: globset::Error| BadGlob {
-            pattern: pattern.to_owned(),
-            reason: error.kind().to_string(),
-        };
         let (mut included, mut excluded) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         let only_exclusions = !written.is_empty() && written.iter().all(|pattern| pattern.starts_with('!'));
         for pattern in written.iter().map(String::as_str).chain(only_exclusions.then_some("**")) {
             let (set, body) = pattern.strip_prefix('!').map_or((&mut included, pattern), |body| (&mut excluded, body));
             for glob in expand(body) {
                 let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(fold_case).build();
-                set.add(glob.map_err(|error| bad(pattern, error))?);
+                set.add(glob.map_err(|error| BadGlob::new(pattern, &error))?);
             }
         }
-        let build = |set: GlobSetBuilder| set.build().map_err(|error| bad(&written.join(", "), error));
+        let build = |set: GlobSetBuilder| set.build().map_err(|error| BadGlob::new(&written.join(", "), &error));
         Ok(Self { included: build(included)?, excluded: build(excluded)?, written })
     }
 
@@ -64,7 +66,8 @@ fn describe(lists: &[Globs], formatter: &mut fmt::Formatter<'_>) -> fmt::Result 
     formatter.write_str(&if lists.is_empty() { "all".to_owned() } else { lists.join(" within ") })
 }
 
-/// Paths, matched as `.gitignore` matches them. The default allows every path.
+/// Paths, matched as `.gitignore` matches them, but for an exclusion winning wherever it stands. The default
+/// allows every path.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PathFilter(Vec<Globs>);
 
@@ -72,6 +75,16 @@ impl PathFilter {
     /// Allows what matches one of `patterns`, so an empty list allows nothing.
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, BadGlob> {
         Ok(Self(vec![Globs::new(patterns.into_iter().map(Into::into).collect(), false, path_globs)?]))
+    }
+
+    /// Parses one pattern without compiling it, which is far slower.
+    pub fn check(pattern: &str) -> Result<(), BadGlob> {
+        Glob::new(pattern).map(drop).map_err(|error| BadGlob::new(pattern, &error))
+    }
+
+    /// The patterns as they were written.
+    pub fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|list| &list.written).map(String::as_str)
     }
 
     pub fn allows(&self, path: &str) -> bool {
@@ -87,16 +100,18 @@ impl PathFilter {
     }
 }
 
-/// A pattern without a slash matches at any depth, and a folder stands for all that it holds.
+/// A pattern without a slash matches at any depth, a folder stands for all that it holds, and a final slash means a
+/// folder only.
 fn path_globs(pattern: &str) -> Vec<String> {
+    let may_be_a_file = !pattern.ends_with('/');
     let pattern = pattern.trim_end_matches('/');
     let glob = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
         Some(rooted) => rooted.to_owned(),
-        None if matches!(pattern, "." | "") => "**".to_owned(),
+        None if matches!(pattern, "." | "") => return vec!["**".to_owned()],
         None if pattern.contains('/') => pattern.to_owned(),
         None => format!("**/{pattern}"),
     };
-    vec![format!("{glob}/**"), glob]
+    [format!("{glob}/**")].into_iter().chain(may_be_a_file.then_some(glob)).collect()
 }
 
 impl fmt::Display for PathFilter {

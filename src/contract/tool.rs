@@ -26,6 +26,11 @@ impl Tool {
         }
     }
 
+    /// What a list of tools may hold in rolecall's own dialect: the two groups, and each tool.
+    pub fn spellings() -> Vec<&'static str> {
+        ["read", "edit"].into_iter().chain(Self::ALL.map(Self::name)).collect()
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
     }

@@ -84,6 +84,8 @@ impl Case {
         let mut paths = self.must.iter().chain(&self.must_not).filter_map(|expectation| expectation.path.as_ref());
         if self.must.is_empty() && self.must_not.is_empty() {
             Some("has no `must` or `must_not`, so it could not fail".into())
+        } else if let Some(path) = [&base, &head].into_iter().find_map(file_and_folder) {
+            Some(format!("has {path} as both a file and a folder"))
         } else if base == head {
             Some("changes nothing".into())
         } else {
@@ -91,6 +93,11 @@ impl Case {
             Some(format!("expects something of {unknown}, which is not one of its files"))
         }
     }
+}
+
+fn file_and_folder(tree: &Tree) -> Option<&str> {
+    let mut folders = tree.keys().flat_map(|path| path.match_indices('/').map(move |(end, _)| &path[..end]));
+    folders.find(|folder| tree.contains_key(*folder))
 }
 
 pub fn schema() -> serde_json::Value {

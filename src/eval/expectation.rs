@@ -7,7 +7,9 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
+use crate::limits::persona::EXPECTATION_BYTES;
 use crate::report::{Artifact, CheckStatus, Citation, Output, Report, Severity};
+use crate::text;
 
 /// Matches one reported thing of which all that is given here is true.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -16,6 +18,8 @@ pub struct Expectation {
     /// It is in this file.
     pub path: Option<String>,
     /// It touches these lines: the first and the last.
+    #[serde(default, deserialize_with = "lines")]
+    #[schemars(with = "Option<(u32, u32)>")]
     lines: Option<(u32, u32)>,
     /// It is at least this severe. A failed checklist item is medium.
     #[serde(default, deserialize_with = "severity")]
@@ -27,16 +31,27 @@ pub struct Expectation {
     says: Option<Regex>,
 }
 
+fn lines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<(u32, u32)>, D::Error> {
+    match Option::<Vec<u32>>::deserialize(deserializer).as_ref().map(Option::as_deref) {
+        Ok(None) => Ok(None),
+        Ok(Some(&[first, last])) if (1..=last).contains(&first) => Ok(Some((first, last))),
+        _ => Err(de::Error::custom("expected the first line and the last, such as [3, 4]")),
+    }
+}
+
 fn severity<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Severity>, D::Error> {
     String::deserialize(deserializer)?.parse().map(Some).map_err(de::Error::custom)
 }
 
 fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Regex>, D::Error> {
-    RegexBuilder::new(&String::deserialize(deserializer)?)
-        .case_insensitive(true)
-        .build()
-        .map(Some)
-        .map_err(de::Error::custom)
+    let written = String::deserialize(deserializer)?;
+    let regex = RegexBuilder::new(&written).case_insensitive(true).size_limit(EXPECTATION_BYTES).build();
+    regex.map(Some).map_err(|error| {
+        // The lines above the last draw the pattern again.
+        let error = error.to_string();
+        let fault = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        de::Error::custom(format!("`says` is a regex, and this one is not valid: {fault}"))
+    })
 }
 
 /// A finding, a checklist item, a row, or a piece of text.
@@ -44,7 +59,19 @@ fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Regex>, 
 pub(super) struct Reported {
     place: Option<(String, RangeInclusive<u32>)>,
     severity: Option<Severity>,
-    pub text: String,
+    text: String,
+}
+
+impl fmt::Display for Reported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(severity) = self.severity {
+            write!(formatter, "{severity} ")?;
+        }
+        if let Some((path, lines)) = &self.place {
+            write!(formatter, "{path} [{}, {}] ", lines.start(), lines.end())?;
+        }
+        write!(formatter, "\"{}\"", text::shorten(&self.text, 200))
+    }
 }
 
 impl Expectation {

@@ -10,14 +10,16 @@ pub use case::{Case, cases_of, schema};
 pub use recording::Recording;
 use serde::Serialize;
 
+use self::expectation::Reported;
 use self::recording::{Take, Tape};
 use crate::catalog::Catalog;
 use crate::git::Repository;
 use crate::model::{Model, Models};
-use crate::report::{Outcome, Usage};
+use crate::report::{Outcome, RunStatus, Usage};
 use crate::review::{self, Control, Request, Reviewed, Selection, Subject};
-use crate::text;
 
+/// Of what was reported, when an expectation is not met.
+const SHOWN: usize = 3;
 const STALE: &str = "the recording is stale: the persona, this case, the rules, the skills or rolecall's own prompt has \
                      changed since it was made. Make a new one with `rolecall test --record`";
 
@@ -103,7 +105,7 @@ impl Bench {
 
 /// A persona that did not finish fails its case, or saying nothing would satisfy every `must_not`.
 fn faults(case: &Case, Reviewed { report, artifacts, .. }: &Reviewed) -> Vec<String> {
-    let unfinished = report.runs.iter().find(|run| run.status != crate::report::RunStatus::Done);
+    let unfinished = report.runs.iter().find(|run| run.status != RunStatus::Done);
     if unfinished.is_some() || !matches!(report.outcome, Outcome::Clean | Outcome::Findings) {
         let reason = unfinished.and_then(|run| run.reason.as_deref()).or(report.reason.as_deref());
         return vec![format!("the persona did not finish: {}", reason.unwrap_or(report.outcome.name()))];
@@ -112,7 +114,18 @@ fn faults(case: &Case, Reviewed { report, artifacts, .. }: &Reviewed) -> Vec<Str
     let missing = case.must.iter().filter(|wanted| !reported.iter().any(|thing| wanted.matches(thing)));
     let unwanted = case.must_not.iter().filter_map(|unwanted| {
         let thing = reported.iter().find(|thing| unwanted.matches(thing))?;
-        Some(format!("it must not report {unwanted}, and said: {}", text::shorten(&thing.text, 200)))
+        Some(format!("it must not report {unwanted}, and reported {thing}"))
     });
-    missing.map(|wanted| format!("it must report {wanted}, and did not")).chain(unwanted).collect()
+    let missing = missing.map(|wanted| format!("it must report {wanted}, and reported {}", in_brief(&reported)));
+    missing.chain(unwanted).collect()
+}
+
+/// What an author needs to tell a persona that missed something from a case that asks too much.
+fn in_brief(reported: &[Reported]) -> String {
+    let shown: Vec<String> = reported.iter().take(SHOWN).map(Reported::to_string).collect();
+    match reported.len() {
+        0 => "nothing".to_owned(),
+        1..=SHOWN => shown.join(", "),
+        all => format!("{} and {} more", shown.join(", "), all - SHOWN),
+    }
 }

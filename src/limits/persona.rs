@@ -9,7 +9,9 @@ pub const PERSONAS: usize = 1_000;
 pub const SKILLS: usize = 500;
 /// All personas and skills together: a thousand of the usual size, twice over.
 pub const CATALOG_BYTES: usize = 16 * MIB;
-/// Globs and names in all personas and rules together. Each is compiled.
+/// The frontmatter of all personas, skills and rules together. YAML is far slower to read than the prose below it.
+pub const CATALOG_FRONTMATTER_BYTES: usize = 2 * MIB;
+/// Globs, names and regular expressions in all personas and rules together. Each is compiled.
 pub const CATALOG_PATTERNS: usize = 2_000;
 /// Files of standing instructions that are read.
 pub const RULE_FILES: usize = 200;
@@ -33,11 +35,15 @@ pub const LIST_ITEM_BYTES: usize = 256;
 pub const TABLE_COLUMNS: usize = 12;
 /// References in one output schema. Each can double the work of checking a value.
 pub const SCHEMA_REFERENCES: usize = 32;
+/// Regular expressions in one output schema.
+pub const SCHEMA_PATTERNS: usize = 32;
+/// One of them, compiled. `\p{L}{150}` is ten bytes to write and megabytes to hold.
+pub const SCHEMA_PATTERN_BYTES: usize = 256 * KIB;
 /// `language` goes into the system prompt, so it is a name and not a paragraph.
 pub const LANGUAGE_BYTES: usize = 40;
 
-/// Keys in frontmatter that is not YAML, each of which is parsed by itself. 800 public personas used 62 in all.
-pub const RECOVERED_KEYS: usize = 64;
+/// Keys in one file's frontmatter. 800 public personas used 62 in all.
+pub const FRONTMATTER_KEYS: usize = 64;
 /// Enough for a JSON Schema ten objects deep.
 pub const YAML_DEPTH: usize = 24;
 /// Values in one document, those that aliases repeat included.
@@ -48,5 +54,7 @@ pub const YAML_TEXT_BYTES: usize = 2 * FILE_BYTES;
 
 /// The recorded replies for one persona's eval cases.
 pub const RECORDING_BYTES: usize = 8 * MIB;
+/// One `says` of an eval case, compiled. That is room for twenty `\w`.
+pub const EXPECTATION_BYTES: usize = MIB;
 /// Runs of one eval case.
 pub const REPEATS: u32 = 100;

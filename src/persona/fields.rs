@@ -34,17 +34,20 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(mut self, fields: &'a [Field]) -> Definition {
-        let mut seen = HashSet::new();
+        let (mut seen, mut ignored) = (HashSet::new(), Vec::new());
         for field in fields {
             let key = Key::named(&field.key);
             let read = match key {
                 Some(Key::Unused) => Ok(()),
-                Some(_) if !seen.insert(keys::fold(&field.key).collect::<String>()) => {
+                Some(_) if !seen.insert(keys::fold(&field.key)) => {
                     Err(Diagnostic::error("it is given twice").at(&field.span).help("keep one"))
                 }
                 Some(key) => self.field(key, field),
                 None => {
-                    self.definition.diagnostics.extend(misspelling(field));
+                    match self.slip(field) {
+                        Some(slip) => self.definition.diagnostics.push(slip),
+                        None => ignored.push(field),
+                    }
                     Ok(())
                 }
             };
@@ -55,9 +58,25 @@ impl<'a> Reader<'a> {
                 self.definition.diagnostics.push(if refuses { error } else { error.into_warning() });
             }
         }
+        if !self.origin.foreign {
+            self.definition.diagnostics.extend(unknown_keys(&ignored));
+        }
         let finished = self.finish();
         self.definition.diagnostics.extend(finished.err());
         self.definition
+    }
+
+    /// What is wrong with an unknown key that looks like a slip for one of ours.
+    fn slip(&self, field: &Field) -> Option<Diagnostic> {
+        let error = Diagnostic::error(format!("unknown key `{}`", field.key)).at(&field.span);
+        // YAML takes `tools:[read]` and `tools:read` for one word.
+        let word = field.key.split(':').next()?;
+        if !self.origin.foreign && Budget::KEYS.contains(&word) {
+            return Some(error.help("indent it under `budget`"));
+        }
+        let (meant, spelling) = Key::named(word).map(|key| (key, word)).or_else(|| Key::meant_by(word))?;
+        let error = error.help(format!("did you mean `{spelling}`?"));
+        Some(if meant.narrows() { error } else { error.into_warning() })
     }
 
     fn field(&mut self, key: Key, field: &'a Field) -> Result<(), Diagnostic> {
@@ -71,6 +90,12 @@ impl<'a> Reader<'a> {
                     definition.diagnostics.push(warning.at(&field.span).help("write [] for none, or [read]"));
                 }
                 self.tools.allow(node)?;
+            }
+            Key::Accepts | Key::Paths | Key::Skills | Key::Budget | Key::Handoffs
+                if node.is_null() && !self.origin.foreign =>
+            {
+                let warning = Diagnostic::warning(format!("`{}` is empty, so it sets no limit", field.key));
+                definition.diagnostics.push(warning.at(&field.span).help("give it a value, or remove it"));
             }
             _ if node.is_null() => {}
             Key::DeniedTools => self.tools.deny(node)?,
@@ -159,25 +184,21 @@ impl<'a> Reader<'a> {
                 definition.diagnostics.extend(misspelled_tool(word));
             }
         }
+        definition.diagnostics.extend(self.tools.denied_in_vain.iter().filter_map(misspelled_tool));
         Ok(())
     }
 }
 
-/// Unknown keys are other tools' business, unless one looks like a slip for one of ours.
-fn misspelling(field: &Field) -> Option<Diagnostic> {
-    // YAML takes `tools:[read]` and `tools:read` for one word.
-    let word = field.key.split(':').next()?;
-    let (meant, spelling) = Key::named(word).map(|key| (key, word)).or_else(|| Key::meant_by(word))?;
-    let error = Diagnostic::error(format!("unknown key `{}`", field.key))
-        .at(&field.span)
-        .help(format!("did you mean `{spelling}`?"));
-    Some(if meant.narrows() { error } else { error.into_warning() })
+/// They may be another tool's, or a limit under a name that its author guessed.
+fn unknown_keys(fields: &[&Field]) -> Option<Diagnostic> {
+    let keys: Vec<String> = fields.iter().map(|field| format!("`{}`", text::shorten(&field.key, 40))).collect();
+    let warning = Diagnostic::warning(format!("rolecall does not know {}", keys.join(", "))).at(&fields.first()?.span);
+    Some(warning.help("an unknown key is ignored; `rolecall check --schema persona` lists the known ones"))
 }
 
 fn misspelled_tool(word: &Word) -> Option<Diagnostic> {
     let folded = word.text.to_lowercase();
-    let mut ours = ["read", "edit"].into_iter().chain(Tool::ALL.map(Tool::name));
-    let meant = ours.find(|name| strsim::osa_distance(name, &folded) == 1)?;
+    let meant = Tool::spellings().into_iter().find(|name| strsim::osa_distance(name, &folded) == 1)?;
     Some(
         Diagnostic::warning(format!("unknown tool `{}`", word.text))
             .at(&word.span)

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Key;
-use crate::limits::persona::RECOVERED_KEYS;
+use crate::limits::persona::FRONTMATTER_KEYS;
 use crate::yaml::{self, Diagnostic, Field, Node, ParseError, Value};
 
 #[derive(Debug, Default)]
@@ -21,9 +21,14 @@ pub struct Frontmatter<'a> {
 
 impl<'a> Frontmatter<'a> {
     pub fn parse(text: &'a str) -> Self {
+        Self::parse_if(text, |_| Ok(()))
+    }
+
+    /// `admit` is shown the header before any YAML is read, and may refuse it.
+    pub fn parse_if(text: &'a str, admit: impl FnOnce(&str) -> Result<(), Diagnostic>) -> Self {
         let mut lines = lines(text, 0).skip_while(|(_, line)| line.trim().is_empty());
         let Some((opening, _)) = lines.next().filter(|(_, line)| is_fence(line.trim_start())) else {
-            return Self { body: text.trim(), ..Self::default() };
+            return Self::without_header(text);
         };
         let Some((closing, _)) = lines.find(|(_, line)| is_fence(line) || line.trim_end() == "...") else {
             let error = Diagnostic::error("the frontmatter is never closed").at(&(opening.start..opening.end - 1));
@@ -32,12 +37,21 @@ impl<'a> Frontmatter<'a> {
         };
         let header = &text[opening.end..closing.start];
         let mut parsed = Self { header: Some(header), body: text[closing.end..].trim(), ..Self::default() };
-        match yaml::parse(header, opening.end) {
-            Ok(node) => parsed.add(&node),
-            Err(ParseError::OverLimit(error)) => parsed.diagnostics.push(error),
-            Err(ParseError::Syntax(error)) => parsed.recover(header, opening.end, error),
+        match admit(header).map(|()| yaml::parse(header, opening.end)) {
+            Ok(Ok(node)) => parsed.add(&node),
+            Ok(Err(ParseError::Syntax(error))) => parsed.recover(header, opening.end, error),
+            Ok(Err(ParseError::OverLimit(error))) | Err(error) => parsed.diagnostics.push(error),
         }
         parsed
+    }
+
+    /// Frontmatter in the wrong place is an error, or its limits would pass for prose.
+    fn without_header(text: &'a str) -> Self {
+        let prose = Self { body: text.trim(), ..Self::default() };
+        let Some(span) = misplaced_header(text) else { return prose };
+        let error = Diagnostic::error("the frontmatter does not open the file").at(&span);
+        let diagnostics = vec![error.help("start the file with a line of `---`, and put the keys right below it")];
+        Self { header: Some(&text[span]), diagnostics, ..prose }
     }
 
     pub fn get(&self, key: Key) -> Option<&Field> {
@@ -57,6 +71,7 @@ impl<'a> Frontmatter<'a> {
 
     fn add(&mut self, node: &Node) {
         match node.fields() {
+            Ok(fields) if fields.len() > FRONTMATTER_KEYS => self.diagnostics.push(too_many_keys()),
             Ok(fields) => self.fields.extend_from_slice(fields),
             Err(error) => self.diagnostics.push(error),
         }
@@ -70,8 +85,8 @@ impl<'a> Frontmatter<'a> {
             return self.diagnostics.push(error.help("remove it"));
         }
         let blocks = blocks(header, offset);
-        if blocks.len() > RECOVERED_KEYS {
-            return self.diagnostics.push(error.help(format!("with over {RECOVERED_KEYS} keys it has to be valid")));
+        if blocks.len() > FRONTMATTER_KEYS {
+            return self.diagnostics.push(too_many_keys());
         }
         for block in blocks {
             let text = &header[block.start - offset..block.end - offset];
@@ -96,6 +111,26 @@ impl<'a> Frontmatter<'a> {
             self.diagnostics.push(error.into_warning().help("each key was read by itself; quote the value to mend it"));
         }
     }
+}
+
+fn too_many_keys() -> Diagnostic {
+    Diagnostic::error(format!("the frontmatter has more than {FRONTMATTER_KEYS} keys"))
+}
+
+/// Lines of keys with a limit among them, closed by dashes, with nothing above but a title, comments or an opening fence.
+fn misplaced_header(text: &str) -> Option<Range<usize>> {
+    let mut in_comment = false;
+    let mut lines = lines(text, 0).skip_while(|(span, line)| {
+        let is_comment = in_comment || line.starts_with("<!--");
+        in_comment = is_comment && !line.contains("-->");
+        let wraps_the_file = span.start == 0 && line.starts_with("```");
+        is_comment || wraps_the_file || line.starts_with('#') || line.trim().is_empty() || is_fence(line)
+    });
+    // In prose such a word would have a capital.
+    let key = |line: &str| Key::named(key_of(line).filter(|_| line.starts_with(char::is_lowercase))?.0);
+    let start = lines.next().filter(|(_, line)| key(line).is_some())?.0.start;
+    let header = start..lines.find(|(_, line)| is_fence(line))?.0.start;
+    text[header.clone()].lines().filter_map(key).any(Key::is_contract).then_some(header)
 }
 
 fn is_fence(line: &str) -> bool {

@@ -3,21 +3,12 @@
 use super::{Persona, output};
 use crate::contract::{OutputKind, Tool};
 
-/// Words after which a sentence lists its columns. The more telling come first.
-const CUES: [&str; 12] = [
-    "columns",
-    "column names",
-    "table with",
-    "table of",
-    "table",
-    "returns",
-    "return",
-    "returning",
-    "outputs",
-    "output",
-    "reports",
-    "report",
-];
+/// Words that lead to a list of columns, however those are written.
+const TABLE_CUES: [&str; 7] =
+    ["columns:", "columns are", "with columns", "the columns", "column names", "table with", "table of"];
+/// After these only capitals tell columns from "bugs, typos and leaks".
+const LOOSE_CUES: [&str; 9] =
+    ["columns", "table", "returns", "return", "returning", "outputs", "output", "reports", "report"];
 /// A column's name is a word or three. More is a clause.
 const WORDS_IN_A_NAME: usize = 3;
 
@@ -34,24 +25,36 @@ impl Persona {
 
 fn table(text: &str) -> Option<OutputKind> {
     let folded = text.to_ascii_lowercase();
-    CUES.into_iter().find_map(|cue| {
-        let end = folded.rfind(cue)? + cue.len();
-        let rest = Some(&text[end..]).filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
-        columns(rest, cue.starts_with("column") || cue.starts_with("table"))
-    })
+    let names_after = |cue: &str| {
+        let (before, rest) = text.split_at(folded.rfind(cue)?);
+        let rest = &rest[cue.len()..];
+        let is_a_word = !before.ends_with(char::is_alphanumeric) && !rest.starts_with(char::is_alphanumeric);
+        names(rest).filter(|_| is_a_word)
+    };
+    // A table has no findings and fails no gate, so in doubt there is none.
+    let sure = TABLE_CUES.into_iter().filter_map(names_after).filter(|_| is_about_its_result(&folded));
+    let likely = LOOSE_CUES.into_iter().filter_map(names_after).filter(|names| are_titles(names));
+    sure.chain(likely).find_map(output::table_of)
 }
 
-/// "File, Line and Issue." After a mere "returns", only capitals tell columns from "bugs, typos and leaks".
-fn columns(rest: &str, surely_a_table: bool) -> Option<OutputKind> {
-    let rest = rest.trim_start();
-    let list = rest.split(['.', ';', '\n']).next()?;
+/// Tells "return a table of ..." from "check the table of contents, headings and links".
+fn is_about_its_result(folded: &str) -> bool {
+    ["return", "output", "report", "a table", "columns:"].iter().any(|word| folded.contains(word))
+}
+
+/// "File, Line and Issue."
+fn names(rest: &str) -> Option<Vec<String>> {
+    let list = rest.trim_start().split(['.', ';', '\n']).next().filter(|list| !list.starts_with(','))?;
     let list = list.rsplit(':').next()?;
     let list = list.strip_prefix("are ").unwrap_or(list).replace(" and ", ",");
     let names =
         list.split([',', '|']).map(|name| name.trim_matches(|c: char| c.is_whitespace() || "\"'`*()[]".contains(c)));
     let names: Vec<String> = names.filter(|name| !name.is_empty()).map(Into::into).collect();
-    let is_name = |name: &String| {
-        name.split_whitespace().count() <= WORDS_IN_A_NAME && (surely_a_table || name.starts_with(char::is_uppercase))
-    };
-    (names.len() > 1 && names.iter().all(is_name)).then(|| output::table_of(names))?
+    (names.len() > 1 && names.iter().all(|name| name.split_whitespace().count() <= WORDS_IN_A_NAME)).then_some(names)
+}
+
+/// Each starts with a capital, and most are not like "XSS, CSRF and SQL injection".
+fn are_titles(names: &[String]) -> bool {
+    let acronyms = names.iter().filter(|name| name.chars().nth(1).is_some_and(char::is_uppercase)).count();
+    names.iter().all(|name| name.starts_with(char::is_uppercase)) && acronyms * 2 <= names.len()
 }

@@ -1,5 +1,8 @@
 //! The frontmatter keys of every dialect.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     Name,
@@ -100,10 +103,8 @@ const SPELLINGS: &[(Key, &[&str])] = &[
 ];
 
 /// Dialects differ in letter case and in how they join words.
-pub(super) fn fold(word: &str) -> impl Iterator<Item = char> {
-    word.chars()
-        .filter(|character| !matches!(character, '-' | '_' | ' '))
-        .map(|character| character.to_ascii_lowercase())
+pub(super) fn fold(word: &str) -> String {
+    word.replace(['-', '_', ' '], "").to_ascii_lowercase()
 }
 
 fn spellings() -> impl Iterator<Item = (Key, &'static str)> {
@@ -112,12 +113,14 @@ fn spellings() -> impl Iterator<Item = (Key, &'static str)> {
 
 impl Key {
     pub fn named(written: &str) -> Option<Self> {
-        spellings().find(|(_, name)| fold(name).eq(fold(written))).map(|(key, _)| key)
+        static KEYS: LazyLock<HashMap<String, Key>> =
+            LazyLock::new(|| spellings().map(|(key, name)| (fold(name), key)).collect());
+        KEYS.get(&fold(written)).copied()
     }
 
     /// The key that an unknown one was probably meant to be, with its spelling.
     pub(super) fn meant_by(written: &str) -> Option<(Self, &'static str)> {
-        let folded: String = fold(written).collect();
+        let folded = fold(written);
         let has_any = |parts: &[&str]| parts.iter().any(|part| folded.contains(part));
         if folded.contains("tool") {
             if has_any(&["disallow", "deny", "denied", "exclude", "forbid", "block", "disable"]) {
@@ -128,9 +131,7 @@ impl Key {
             }
         }
         let is_slip = |name: &str| {
-            name.len() > 3
-                && name.len().abs_diff(folded.len()) < 4
-                && strsim::osa_distance(&fold(name).collect::<String>(), &folded) == 1
+            name.len() > 3 && name.len().abs_diff(folded.len()) < 4 && strsim::osa_distance(&fold(name), &folded) == 1
         };
         spellings().find(|(key, name)| *key != Self::Unused && is_slip(name))
     }

@@ -13,6 +13,7 @@ mod tools;
 pub use definition::{Definition, Origin};
 pub use keys::Key;
 pub use name::{id_of_file, slug};
+pub use output::schema_patterns;
 pub use schema::schema;
 
 use crate::contract::Contract;

@@ -1,10 +1,11 @@
 //! The `output` key.
 
+use jsonschema::PatternOptions;
 use serde_json::Value as Json;
 
 use crate::contract::OutputKind;
-use crate::limits::persona::{SCHEMA_REFERENCES, TABLE_COLUMNS};
-use crate::yaml::{Diagnostic, Node, Value};
+use crate::limits::persona::{SCHEMA_PATTERN_BYTES, SCHEMA_PATTERNS, SCHEMA_REFERENCES, TABLE_COLUMNS};
+use crate::yaml::{Diagnostic, Field, Node, Value};
 
 const FORMS: &str = "findings, checklist, summary, answer, {table: [Column, ...]} or {schema: {...}}";
 
@@ -52,23 +53,37 @@ fn schema(node: &Node) -> Result<OutputKind, Diagnostic> {
         let error = Diagnostic::error("a schema's `$ref` cannot point outside the schema").at(&reference.span);
         return Err(error.help("put the definition under `$defs`, and refer to it as \"#/$defs/NAME\""));
     }
-    let schema: Json = node.to()?;
-    match jsonschema::validator_for(&schema) {
-        Ok(_) => Ok(OutputKind::Schema(schema)),
-        Err(error) => Err(Diagnostic::error(format!("the schema does not compile: {error}")).at(&node.span)),
+    let patterns = schema_patterns(node);
+    if patterns > SCHEMA_PATTERNS {
+        return Err(Diagnostic::error(format!("a schema has at most {SCHEMA_PATTERNS} patterns")).at(&node.span));
     }
+    let schema: Json = node.to()?;
+    // The default engine compiles each look-around apart, so no limit on size would bound a pattern.
+    let bounded = PatternOptions::regex().size_limit(SCHEMA_PATTERN_BYTES);
+    match jsonschema::options().with_pattern_options(bounded).build(&schema) {
+        Ok(_) => Ok(OutputKind::Schema(schema)),
+        Err(error) => Err(Diagnostic {
+            help: (patterns > 0).then(|| "a pattern can have no look-around, and no long run of a large class".into()),
+            ..Diagnostic::error(format!("the schema does not compile: {error}")).at(&node.span)
+        }),
+    }
+}
+
+/// How many regular expressions the schemas in `node` have.
+pub fn schema_patterns(node: &Node) -> usize {
+    let patterns = |field: &Field| match (field.key.as_str(), &field.node.value) {
+        ("pattern", Value::Text(_)) => 1,
+        ("patternProperties", Value::Map(properties)) => properties.len(),
+        _ => 0,
+    };
+    node.nested_fields().into_iter().map(patterns).sum()
 }
 
 /// Each `$ref` in `node`, with its target.
 fn references(node: &Node) -> Vec<(&Node, &str)> {
-    match &node.value {
-        Value::List(items) => items.iter().flat_map(references).collect(),
-        Value::Map(fields) => (fields.iter())
-            .flat_map(|field| match (field.key.as_str(), &field.node.value) {
-                ("$ref" | "$dynamicRef", Value::Text(target)) => vec![(&field.node, target.as_str())],
-                _ => references(&field.node),
-            })
-            .collect(),
-        _ => Vec::new(),
-    }
+    let references = node.nested_fields().into_iter().filter_map(|field| match (&*field.key, &field.node.value) {
+        ("$ref" | "$dynamicRef", Value::Text(target)) => Some((&field.node, target.as_str())),
+        _ => None,
+    });
+    references.collect()
 }

@@ -10,7 +10,7 @@ pub fn schema() -> Value {
     let typed = |kind: &str, description: &str| json!({"description": description, "type": kind});
     let one_key = |key: &str, value: Value| json!({"type": "object", "properties": {key: value}, "required": [key], "additionalProperties": false});
     let columns = json!({"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": TABLE_COLUMNS, "uniqueItems": true});
-    let tools: Vec<&str> = ["read", "edit", "mcp"].into_iter().chain(Tool::ALL.map(Tool::name)).collect();
+    let tools = [Tool::spellings(), vec!["mcp"]].concat();
     let mut budget = schemars::schema_for!(Budget);
     budget.remove("$schema");
     json!({

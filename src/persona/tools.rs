@@ -71,7 +71,7 @@ fn meaning(word: &str) -> (Meaning, Option<&str>) {
     if name == "Read" {
         return (Meaning::Reads(&[Tool::ReadFile]), scope);
     }
-    let folded: String = fold(name).collect();
+    let folded = fold(name);
     let found = NAMES.iter().find(|(_, names)| names.split(' ').any(|known| known == folded));
     (found.map_or(Meaning::Unavailable, |(meaning, _)| *meaning), scope)
 }
@@ -103,16 +103,26 @@ pub(super) struct ToolRequest {
     asked: Vec<(Word, Meaning)>,
     /// Patterns for MCP servers that a deny list names.
     pub denied_servers: Vec<String>,
+    /// Names that it denies and that mean nothing here.
+    pub denied_in_vain: Vec<Word>,
 }
 
 impl ToolRequest {
-    /// A list is all that it may have. A map changes the defaults.
+    /// A list is all that it may have, less each `!name` on it. A map changes the defaults.
     pub fn allow(&mut self, node: &Node) -> Result<(), Diagnostic> {
         let words = match &node.value {
             Value::Map(switches) => return self.switch(switches),
             Value::Null => Vec::new(),
             _ => names(node).map_err(|error| error.help("write a list such as [read], or [] for none"))?,
         };
+        let (exclusions, words): (Vec<Word>, Vec<Word>) =
+            words.into_iter().partition(|word| word.text.starts_with('!'));
+        for word in &exclusions {
+            self.deny_one(&Word { text: word.text.trim_start_matches('!').to_owned(), span: word.span.clone() })?;
+        }
+        if words.is_empty() && !exclusions.is_empty() {
+            return Ok(());
+        }
         let mut tools = BTreeSet::new();
         for word in words {
             let (meaning, scope) = meaning(&word.text);
@@ -146,10 +156,11 @@ impl ToolRequest {
             }
             (Meaning::Edits, _) => self.deny_writing(),
             (Meaning::EveryServer, _) => self.denied_servers.push("*".into()),
-            // A server is granted whole, so denying one of its tools denies it all.
-            _ => self
-                .denied_servers
-                .extend(word.text.strip_prefix("mcp__").and_then(|rest| rest.split("__").next()).map(Into::into)),
+            _ => match word.text.strip_prefix("mcp__").and_then(|rest| rest.split("__").next()) {
+                // A server is granted whole, so denying one of its tools denies it all.
+                Some(server) => self.denied_servers.push(server.to_owned()),
+                None => self.denied_in_vain.push(word.clone()),
+            },
         }
         Ok(())
     }
@@ -187,6 +198,7 @@ impl ToolRequest {
         }
         self.denied.append(&mut here.denied);
         self.denied_servers.append(&mut here.denied_servers);
+        self.denied_in_vain.append(&mut here.denied_in_vain);
         Ok(())
     }
 

@@ -73,6 +73,10 @@ impl de::Error for Diagnostic {
         Self::unknown_key(field, expected)
     }
 
+    fn missing_field(field: &'static str) -> Self {
+        Self::error(format!("the key `{field}` is missing"))
+    }
+
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
         Self::error(format!("unknown value `{variant}`")).suggest(variant, expected)
     }
@@ -111,6 +115,12 @@ impl Notice {
     pub fn line(&self) -> Option<usize> {
         let start = self.diagnostic.span.as_ref()?.start;
         Some(text::prefix(&self.document.text, start).matches('\n').count() + 1)
+    }
+
+    /// For where the file has been named already.
+    pub fn without_path(&self) -> String {
+        let line = self.line().map(|line| format!("line {line}: ")).unwrap_or_default();
+        format!("{line}{}", self.diagnostic)
     }
 }
 

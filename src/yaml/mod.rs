@@ -58,8 +58,14 @@ pub fn parse(text: &str, offset: usize) -> Result<Node, ParseError> {
     budget.max_nodes = YAML_NODES;
     budget.max_aliases = YAML_ALIASES;
     budget.max_total_scalar_bytes = YAML_TEXT_BYTES;
-    // Otherwise `language: no` and a column called `Y` are booleans.
-    let options = serde_saphyr::options! { budget: Some(budget), strict_booleans: true, with_snippet: false };
+    let options = serde_saphyr::options! {
+        budget: Some(budget),
+        // Otherwise `language: no` and a column called `Y` are booleans.
+        strict_booleans: true,
+        // Otherwise `paths: !tests/**` is a tag on an empty value, and sets no limit.
+        reject_unsupported_tags: true,
+        with_snippet: false,
+    };
     let mut node: Node = serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(&error, offset))?;
     node.shift(offset);
     Ok(node)
@@ -71,6 +77,10 @@ fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
         ..Diagnostic::error(message)
     };
     let too_deep = || ParseError::OverLimit(located(format!("the YAML is nested more than {YAML_DEPTH} levels deep")));
+    let unquoted = |sign: char, meaning: &str| {
+        let error = located(format!("invalid YAML: `{sign}` starts {meaning}"));
+        ParseError::Syntax(error.help(format!("put quotes round a value that starts with `{sign}`")))
+    };
     let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, error.original_error());
     match (error.budget_breach(), error.original_error()) {
         (Some(BudgetBreach::Depth { .. }), _) => too_deep(),
@@ -82,9 +92,8 @@ fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
         ))),
         // The scanner has a limit of its own on brackets, which it meets first and reports only in words.
         _ if message.contains("recursion limit") => too_deep(),
-        (None, serde_saphyr::Error::UnknownAnchor { .. }) => ParseError::Syntax(
-            located("invalid YAML: `*` starts an alias".into()).help("put quotes round a value that starts with `*`"),
-        ),
+        (None, serde_saphyr::Error::UnknownAnchor { .. }) => unquoted('*', "an alias"),
+        (None, serde_saphyr::Error::UnsupportedTag { .. }) => unquoted('!', "a tag"),
         (None, _) => ParseError::Syntax(located(format!("invalid YAML: {message}"))),
     }
 }
@@ -96,6 +105,15 @@ fn span_of(location: Location) -> Range<usize> {
 }
 
 impl Node {
+    /// The fields of every map in this value, at any depth.
+    pub fn nested_fields(&self) -> Vec<&Field> {
+        match &self.value {
+            Value::List(items) => items.iter().flat_map(Self::nested_fields).collect(),
+            Value::Map(fields) => fields.iter().chain(fields.iter().flat_map(|it| it.node.nested_fields())).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     fn shift(&mut self, offset: usize) {
         self.span = self.span.start + offset..self.span.end + offset;
         match &mut self.value {

@@ -85,18 +85,24 @@ impl Node {
         Ok(words)
     }
 
-    /// Patterns that are known to compile.
+    /// Patterns that are known to be well formed.
     pub fn globs(&self) -> Result<Vec<String>, Diagnostic> {
-        let checked = self.words()?.into_iter().map(|word| match PathFilter::new([&word.text]) {
-            Ok(_) => Ok(word.text),
+        let checked = self.words()?.into_iter().map(|word| match PathFilter::check(&word.text) {
+            Ok(()) => Ok(word.text),
             Err(error) => Err(Diagnostic::error(error.to_string()).at(&word.span)),
         });
         checked.collect()
     }
 
     pub fn budget(&self) -> Result<Budget, Diagnostic> {
-        if let Some(empty) = self.fields()?.iter().find(|field| field.node.is_null() && field.key.contains(':')) {
-            return Err(Diagnostic::error("a space is missing after the colon").at(&empty.span));
+        let fields = self.fields().map_err(|error| error.help("write limits such as {calls: 8, usd: 0.25}"))?;
+        for Field { key, span, .. } in fields.iter().filter(|field| field.node.is_null()) {
+            if key.contains(':') {
+                return Err(Diagnostic::error("a space is missing after the colon").at(span));
+            }
+            if key.starts_with(|first: char| first.is_ascii_digit()) {
+                return Err(Diagnostic::error("a comma ends the number").at(span).help("write 300000, or 0.25"));
+            }
         }
         let budget: Budget = self.to()?;
         if budget.usd.is_some_and(|usd| usd < 0.0) {

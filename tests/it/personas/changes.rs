@@ -94,6 +94,14 @@ fn a_weaker_config_is_shown_and_a_stricter_one_is_not() {
 }
 
 #[test]
+fn a_persona_that_the_config_starts_to_run_is_noted() {
+    let found = changes(&[(".agents/rolecall.yml", "roles: [qa]")], |project| {
+        project.write(".agents/rolecall.yml", "roles: [qa, lead]")
+    });
+    assert_eq!(found[0]["notes"], json!(["lead will run unasked"]));
+}
+
+#[test]
 fn a_new_file_that_would_not_load_is_shown_with_its_line() {
     let found = changes(&[], |project| {
         project.write(".agents/a.md", persona("tools: 5")).write(".agents/rolecall.yml", "\nverfy: true")

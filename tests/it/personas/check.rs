@@ -50,6 +50,10 @@ fn what_loads_but_looks_wrong_is_a_warning() {
         ("description: a: b", "each key was read by itself"),
         ("name: one\nhooks: {Stop: x}", "starts nothing"),
         ("name: one\nouput: findings", "did you mean `output`?"),
+        ("name: one\nfiles: [src]\ntimeout: 5", "does not know `files`, `timeout`"),
+        ("paths:", "sets no limit"),
+        ("paths: [migration/**]", "no file in the project matches its `paths`: migration/**"),
+        ("disallowedTools: [gerp]", "did you mean `grep`?"),
     ];
     let project = Project::new();
     for (frontmatter, words) in cases {
@@ -61,6 +65,31 @@ fn what_loads_but_looks_wrong_is_a_warning() {
             .says("warning: ")
             .says(words);
     }
+}
+
+#[test]
+fn a_file_that_is_passed_over_is_counted_and_explained_to_whoever_asks_for_it() {
+    let project = Project::new();
+    project.write(".agents/naming.md", "Check the names.");
+    project.command().run(["check"]).exits(0).says("Passed over 1 file; `rolecall roles` says why.");
+    project.command().run(["roles", "naming"]).exits(2).says(".agents/naming.md is not loaded: it has no frontmatter");
+}
+
+#[test]
+fn config_that_would_do_nothing_is_pointed_out() {
+    let project = Project::new();
+    project.write(".github/workflows/rolecall.yml", "on: push").command().run(["check"]).exits(0).says("0 warnings");
+    project.write(".rolecall.yml", "fail_on: high").write(".agents/rolecall.yml", "rules: ['doc/*.md']");
+    let output = project.command().run(["check"]).exits(0);
+    output.says("--> .rolecall.yml").says("the config is .agents/rolecall.yml").says("no file matches doc/*.md");
+}
+
+#[test]
+fn a_personas_card_shows_what_it_opts_into() {
+    let project = Project::new();
+    project.write(".agents/one.md", persona("fork_context: true\nsuggestions: true\nbudget: {calls: 1}"));
+    let output = project.command().run(["roles", "one"]).exits(0);
+    output.says("budget   1 call\n").says("options  sees the discussion, suggests replacements");
 }
 
 #[test]

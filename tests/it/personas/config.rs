@@ -28,6 +28,8 @@ fn each_bad_value_is_named_with_its_remedy() {
         ("tools: [raed]", "did you mean `read`?"),
         ("tools:", "expected a list"),
         ("ignore: ['!keep.rs']", "exceptions"),
+        ("ignore: !docs", "put quotes"),
+        ("server: {}", "a repository cannot set this"),
         ("budget: {dollars: 1}", "unknown key `dollars`"),
         ("budget: {attempts: 0}", "at least 1"),
         ("base_url: http://127.0.0.1:1", "a repository cannot set this"),
@@ -67,6 +69,15 @@ fn the_reports_folder_must_be_a_plain_one_of_its_own() {
     project.write(".agents/rolecall.yml", "reports: {folder: ./out/reviews/}");
     project.rolecall(&FakeModel::clean()).review([]).exits(0);
     assert!(project.read("out/reviews/report.json").contains("\"clean\""));
+}
+
+#[test]
+fn a_glob_with_a_final_slash_covers_a_folder_and_not_a_file_of_its_name() {
+    let project = Project::new();
+    project.write(".agents/rolecall.yml", "ignore: [bundle/]").commit("Start");
+    project.write("scripts/bundle", "rm -r out\n").write("web/bundle/app.js", "run()\n");
+    let files = project.rolecall(&FakeModel::clean()).review([]).exits(0).json()["files"].clone();
+    assert_eq!([&files[0]["status"], &files[1]["status"]], ["reviewed", "skipped"], "{files}");
 }
 
 #[test]

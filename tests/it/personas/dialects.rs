@@ -27,6 +27,8 @@ fn a_list_of_tools_is_a_ceiling_however_it_is_spelled() {
         ("tools: [command]", &READ),
         ("tools: [browser, WebFetch]", &[]),
         ("tools: [read, edit]", &READ),
+        ("tools: [read, '!grep']", &["read_file", "list_files", "read_diff"]),
+        ("tools: ['!grep', '!Glob']", &["read_file", "read_diff"]),
         ("tools: [grep, edit]\nwrites: [notes/]", &["grep", "write_report", "read_report"]),
     ]);
 }
@@ -87,6 +89,10 @@ fn a_limit_that_cannot_be_read_never_means_all() {
         ("description: Use when: asked\ntools:[grep]", "line 3"),
         ("description: Reviews\n  tools: [grep]", "a limit cannot be told"),
         ("paths: *.rs", "put quotes"),
+        ("paths: !tests/**", "put quotes round a value that starts with `!`"),
+        ("subagents: true\nsubagentTypes: !lead", "put quotes"),
+        ("budget:\ncalls: 8", "line 3: unknown key `calls`; indent it under `budget`"),
+        ("budget: {usd: 0,25}", "a comma ends the number"),
         ("description: Reviews\ntools = [grep]", "a limit cannot be told"),
         ("description: Reviews\n\x1b[32mtools: [grep]", "line 3: the frontmatter has a control character"),
         ("paths: ['a[z-a]']", "not a valid glob"),
@@ -141,6 +147,25 @@ fn frontmatter_that_never_closes_is_an_error() {
     let project = Project::new();
     project.write(".agents/open.md", "---\ntools: [grep]\nLook for trouble.\n");
     Listing::of(&project).skips(".agents/open.md", "line 1: the frontmatter is never closed");
+}
+
+#[test]
+fn frontmatter_that_does_not_open_the_file_is_an_error_and_not_prose() {
+    let (project, text) = (Project::new(), persona("tools: [grep]"));
+    let misplaced = [
+        format!("# Naming\n\n{text}"),
+        format!("<!--\nCopyright: us\n-->\n{text}"),
+        format!("```markdown\n{text}```\n"),
+        text.replacen("---\n", "", 1),
+    ];
+    for (index, text) in misplaced.iter().enumerate() {
+        project.write(format!(".agents/checks/p{index}.md"), text);
+    }
+    project.write(".agents/checks/teacher.md", format!("# Teacher\n\n```\n{text}```\nCompare each persona with that."));
+    let listing = Listing::of(&project);
+    (0..misplaced.len())
+        .for_each(|index| listing.skips(&format!(".agents/checks/p{index}.md"), "does not open the file"));
+    assert!(listing.has("teacher"));
 }
 
 #[test]
@@ -201,5 +226,12 @@ fn an_inline_persona_returns_the_table_that_it_names() {
         output_of("Audit names. Give a table with columns: file, name and issue")["columns"],
         json!(["file", "name", "issue"])
     );
-    assert_eq!(output_of("A skeptic that reports bugs, typos and leaks")["kind"], "findings");
+    let no_tables = [
+        "A skeptic that reports bugs, typos and leaks",
+        "Check that the API is stable, safe and fast",
+        "Report each unused table, index and view",
+        "Check the table of contents, headings and links",
+        "A tester that reports XSS, CSRF and SQL injection",
+    ];
+    no_tables.iter().for_each(|text| assert_eq!(output_of(text)["kind"], "findings", "{text}"));
 }

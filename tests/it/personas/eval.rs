@@ -44,6 +44,31 @@ fn a_case_passes_only_when_all_that_it_expects_is_true() {
 }
 
 #[test]
+fn a_failed_case_says_what_was_reported_instead() {
+    let model = FakeModel::finding([finding("add.py", "return a - b", "Wrong.")]);
+    let result = project().rolecall(&model).run(["test", "--format", "json"]).exits(1).json();
+    let fault = result["cases"][0]["faults"][0].as_str().unwrap();
+    assert!(fault.ends_with("and reported HIGH add.py [2, 2] \"Wrong.\""), "{fault}");
+}
+
+#[test]
+fn cases_lie_beside_the_personas_file_under_either_extension() {
+    let (project, model) = (Project::new(), FakeModel::finding([right()]));
+    project.write(".github/agents/sums.agent.md", "Check the sums.");
+    project.rolecall(&model).run(["test", "sums"]).exits(2).says("write them in .github/agents/sums.agent.cases.yml");
+    project.write(".github/agents/sums.agent.cases.yaml", CASES).rolecall(&model).run(["test"]).exits(0);
+}
+
+#[test]
+fn a_recording_replays_on_a_machine_without_its_makers_own_skills() {
+    let project = project();
+    project.write_home(".agents/skills/mine/SKILL.md", "Know.");
+    project.rolecall(&FakeModel::finding([right()])).run(["test", "--record"]).exits(0);
+    std::fs::remove_dir_all(project.home.join(".agents")).unwrap();
+    project.command().run(["test", "--replay"]).exits(0);
+}
+
+#[test]
 fn a_persona_that_does_not_finish_fails_even_a_case_that_wants_silence() {
     let project = project();
     project.write(".agents/checks/sums.cases.yml", "cases: [{name: quiet, after: {a.py: x}, must_not: [{}]}]");
@@ -117,6 +142,11 @@ fn a_case_that_could_not_fail_or_cannot_be_read_costs_no_model_call() {
         ("cases: [{name: a, after: {../a.py: x}, must: [{}]}]", "plain path"),
         ("cases: [{name: a, after: {a.py: x}, must: [{says: '('}]}]", "regex"),
         ("cases:\n  - name: a\n    mustnot: []", "cases.yml:3: unknown key `mustnot`; did you mean `must_not`?"),
+        ("cases: [{name: a, after: {a.py: x}, must: [{says: '\\w{150}'}]}]", "size limit"),
+        ("cases: [{name: a, after: {a.py: x}, must_not: [{lines: [4, 1]}]}]", "the first line and the last"),
+        ("cases: [{name: a, after: {a.py: x}, must: [{lines: 3}]}]", "such as [3, 4]"),
+        ("cases: [{name: a, after: {a.py: x}, must: {path: a.py}}]", "expected a list, found a map"),
+        ("cases: [{name: a, after: {a: x, a/b: y}, must: [{}]}]", "both a file and a folder"),
         ("cases: []", "none of your personas has eval cases"),
     ];
     for (cases, words) in faults {

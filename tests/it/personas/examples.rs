@@ -84,6 +84,7 @@ fn the_built_in_roles_and_this_repositorys_own_files_draw_no_warning() {
             project.write(format!("{to}/{name}"), text);
         }
     }
+    project.write("src/lib.rs", "");
     project.command().run(["check"]).exits(0).says("0 errors, 0 warnings").never_says(" 0 personas");
 }
 

@@ -1,4 +1,4 @@
-use super::{Listing, persona, refuses};
+use super::{Listing, listing_of, persona, refuses};
 use crate::support::Project;
 
 const LARGE: usize = 128 * 1024 + 1;
@@ -14,7 +14,9 @@ fn yaml_that_would_exhaust_memory_or_the_stack_is_refused() {
     let values = format!("a: [{}]", "1,".repeat(10_001));
     let keys =
         format!("description: a: b\nname: x\n{}", (0..10_001).map(|key| format!("k{key}: 1\n")).collect::<String>());
+    let valid_keys: String = (0..65).map(|key| format!("k{key}: 1\n")).collect();
     refuses(&[
+        (&format!("name: x\n{valid_keys}"), "more than 64 keys"),
         (&bomb, "aliases"),
         (&wide, "aliases"),
         (&aliases, "more than 64 aliases"),
@@ -37,6 +39,29 @@ fn lists_tables_and_globs_are_bounded() {
         (&braces, "of 256 bytes"),
         (&columns, "1 to 12 columns"),
     ]);
+}
+
+#[test]
+fn a_schemas_patterns_are_bounded_in_number_and_in_size() {
+    let schema = |patterns: &str| format!("output: {{schema: {{allOf: [{patterns}]}}}}");
+    assert!(listing_of([schema(&r"{pattern: '^\p{L}+ \w{1,64}$'},".repeat(32)).as_str()]).has("p0"));
+    refuses(&[
+        (&schema(&"{pattern: a},".repeat(33)), "at most 32 patterns"),
+        (&schema(r"{pattern: '\p{L}{150}'}"), "no long run"),
+        (&schema(r"{patternProperties: {'\p{L}{150}': {}}}"), "no long run"),
+        (&schema("{pattern: '(?=a)a'}"), "no look-around"),
+    ]);
+}
+
+#[test]
+fn frontmatter_cannot_add_up_without_end() {
+    let (project, long) = (Project::new(), persona(&format!("description: {}", "x".repeat(120_000))));
+    for index in 10..28 {
+        project.write(format!(".agents/p{index}.md"), &long);
+    }
+    let listing = Listing::of(&project);
+    assert!(listing.has("p26") && listing.has("qa"));
+    listing.skips(".agents/p27.md", "over 2097152 bytes of frontmatter");
 }
 
 #[test]
@@ -85,7 +110,7 @@ fn files_within_their_own_limits_cannot_add_up_without_end() {
     }
     let listing = Listing::of(&project);
     assert!(listing.has("g17") && listing.has("b200") && listing.has("qa"));
-    listing.skips(".agents/g18.md", "over 2000 globs and names");
+    listing.skips(".agents/g18.md", "over 2000 globs, names and patterns");
     listing.skips(".claude/agents/b239.md", "already over 16777216 bytes");
 }
 

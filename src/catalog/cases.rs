@@ -1,0 +1,33 @@
+//! Where a persona's eval cases lie.
+
+use super::{Catalog, built_in};
+use crate::yaml::{Document, Notice};
+
+/// `qa.md` has its eval cases in `qa.cases.yml`, or else in `qa.cases.yaml`.
+pub(super) fn beside(persona: &str) -> [String; 2] {
+    let stem = persona.rsplit_once('.').map_or(persona, |(stem, _)| stem);
+    ["yml", "yaml"].map(|extension| format!("{stem}.cases.{extension}"))
+}
+
+impl Catalog {
+    /// The file of a persona's eval cases, if it has one.
+    pub async fn cases(&self, id: &str) -> Result<Option<Document>, Notice> {
+        let Some(entry) = self.roster.get(id) else { return Ok(None) };
+        let Some(place) = &entry.place else {
+            return Ok(built_in::cases(id).filter(|_| entry.document.path == built_in::SOURCE));
+        };
+        for path in beside(&place.path) {
+            match place.files.document(&path).await {
+                Ok(None) => {}
+                found => return found.map_err(|error| Notice::about(place.files.name(&path), error.into())),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where the cases of a persona that has a file would go, as the user is shown it.
+    pub fn cases_path(&self, id: &str) -> Option<String> {
+        let place = self.roster.get(id)?.place.as_ref()?;
+        Some(place.files.name(&beside(&place.path)[0]))
+    }
+}
