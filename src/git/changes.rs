@@ -3,14 +3,39 @@
 use std::ops::ControlFlow;
 
 use super::process::Git;
-use super::{GitError, Repository};
+use super::{GitError, Repository, Snapshot};
 use crate::diff::{Content, Entry, FileDiff, Mode, ObjectId, Parser};
+use crate::limits::change::FILE_BYTES;
 use crate::text;
 
+/// Where a diff looks for objects that replace others. No other command does.
+const STAND_INS: &str = "refs/stand-ins/";
+
+impl Snapshot {
+    pub async fn diff_from(&self, base: &ObjectId) -> Result<Vec<FileDiff>, GitError> {
+        self.repository.hide_huge(&self.unshared_with(base).await?).await?;
+        let git = self.repository.git("diff-tree").env("GIT_REPLACE_REF_BASE", STAND_INS);
+        let git = git.args(["-r", "-M", "-l5000", "--raw", "-z", "--patch", "--no-abbrev", "--ignore-submodules=none"]);
+        parse(git.args([base.as_str(), self.id().as_str()]), Parser::default()).await
+    }
+}
+
 impl Repository {
-    pub async fn diff(&self, base: &ObjectId, head: &ObjectId) -> Result<Vec<FileDiff>, GitError> {
-        let git = self.git("diff-tree").args(["-r", "-M", "-l5000", "--raw", "-z", "--patch", "--no-abbrev"]);
-        parse(git.args(["--ignore-submodules=none", base.as_str(), head.as_str()]), Parser::default()).await
+    /// git loads an added or deleted file whole, however large. So a diff is given a tiny binary one in its place, and
+    /// says what it would of any file past `bigFileThreshold`.
+    async fn hide_huge(&self, blobs: &[ObjectId]) -> Result<(), GitError> {
+        let git = self.git("cat-file").args(["--batch-check=%(objectname) %(objectsize)", "--buffer"]);
+        let sizes = git.input(blobs.iter().map(|id| format!("{id}\n")).collect::<String>().into_bytes()).text().await?;
+        let huge = sizes.lines().filter_map(|line| {
+            let (id, size) = line.split_once(' ')?;
+            (size.parse::<u64>().ok()? > FILE_BYTES as u64).then(|| ObjectId::parse(id).ok())?
+        });
+        for id in huge {
+            let stand_in = self.write_blob(format!("\0{id}").into_bytes()).await?;
+            tokio::fs::create_dir_all(self.path().join(STAND_INS)).await?;
+            tokio::fs::write(self.path().join(STAND_INS).join(id.as_str()), format!("{stand_in}\n")).await?;
+        }
+        Ok(())
     }
 
     /// Diffs a file that git took for binary, if both versions turn out to be text. One NUL byte would otherwise hide

@@ -37,7 +37,7 @@ impl Repository {
             git.args(commits.iter().map(ObjectId::as_str)).bytes()
         };
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES).with_jitter();
-        let fetched = fetch.retry(backoff).when(is_transient).await;
+        let fetched = fetch.retry(backoff).when(is_servers_trouble).await;
         if let (Err(_), Some(cache)) = (&fetched, &self.cache) {
             // The cache may be what is broken. Without a tip, the next try asks for everything.
             let _ = fs::remove_file(cache.join(CACHED_TIP)).await;
@@ -87,7 +87,7 @@ impl Repository {
 }
 
 /// git tells a server's trouble from a refusal only in words.
-fn is_transient(error: &GitError) -> bool {
+fn is_servers_trouble(error: &GitError) -> bool {
     let signs = ["error: 5", "error: 429", "HTTP 5", "HTTP 429", "early EOF", "disconnect", "reset", "Empty reply"];
     matches!(error, GitError::Failed { message, .. } if signs.iter().any(|sign| message.contains(sign)))
 }

@@ -50,6 +50,13 @@ pub enum GitError {
     Io(io::Error),
 }
 
+impl GitError {
+    /// Whether a later attempt could go better.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Failed { .. } | Self::TimedOut { .. } | Self::Io(_) | Self::DiskFull)
+    }
+}
+
 impl From<io::Error> for GitError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)

@@ -59,12 +59,13 @@ impl Git {
     /// A subcommand in the user's own repository, for reading its refs and settings only.
     pub fn in_checkout(folder: &Path, name: &'static str) -> Self {
         let mut command = Command::new("git");
-        command.current_dir(folder).args(["-c", "core.fsmonitor=false"]).env("GIT_OPTIONAL_LOCKS", "0");
+        command.current_dir(folder).args(["-c", "core.fsmonitor=false"]);
+        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_REPLACE_OBJECTS", "1")]);
         Self::with(name, command)
     }
 
     fn with(name: &'static str, mut command: Command) -> Self {
-        let flags = ["GIT_LITERAL_PATHSPECS", "GIT_NO_REPLACE_OBJECTS", "GIT_NO_LAZY_FETCH"];
+        let flags = ["GIT_LITERAL_PATHSPECS", "GIT_NO_LAZY_FETCH"];
         command.arg(name).envs(flags.map(|flag| (flag, "1"))).envs([("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C")]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         // Ctrl-C goes to the whole foreground group, and what finished is still read through git afterwards.

@@ -114,10 +114,14 @@ impl Repository {
     pub async fn write_tree(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<ObjectId, GitError> {
         let mut entries = Vec::new();
         for (path, content) in files {
-            let id = self.git("hash-object").args(["-w", "--stdin"]).input(content.clone()).id().await?;
+            let id = self.write_blob(content.clone()).await?;
             entries.push((path.as_bytes().to_vec(), Entry { mode: Mode::File, id }));
         }
         self.tree_of(entries).await
+    }
+
+    pub(super) async fn write_blob(&self, content: Vec<u8>) -> Result<ObjectId, GitError> {
+        self.git("hash-object").args(["-w", "--stdin"]).input(content).id().await
     }
 
     pub(super) async fn tree_of(&self, entries: Vec<(Vec<u8>, Entry)>) -> Result<ObjectId, GitError> {

@@ -1,13 +1,13 @@
 //! The files of one commit or tree. Reads go by object id, so no path that a model names ever reaches the host.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{GitError, Repository};
 use crate::contract::PathFilter;
-use crate::diff::{Entry, Mode, ObjectId, display_path, is_escaped};
-use crate::limits::change::TREE_FILES;
+use crate::diff::{BadDiff, Entry, Mode, ObjectId, display_path, is_escaped};
+use crate::limits::change::{CHANGED_FILES, TREE_FILES};
 
 pub struct Snapshot {
     pub(super) repository: Arc<Repository>,
@@ -24,25 +24,36 @@ pub(super) struct Tree {
 
 impl Tree {
     pub async fn list(repository: &Repository, id: &ObjectId) -> Result<Arc<Self>, GitError> {
-        let (mut tree, mut listed) = (Self::default(), 0);
-        let git = repository.git("ls-tree").args(["-r", "-z", "--full-tree", id.as_str()]);
-        git.read(0, |record| {
-            listed += 1;
-            if listed > TREE_FILES {
-                return Err(GitError::TooManyFiles);
-            }
-            let malformed = || GitError::Failed { command: "ls-tree", message: "it printed a bad entry".into() };
-            let (name, entry) = parse_entry(record).ok_or_else(malformed)?;
+        let mut tree = Self::default();
+        walk(repository, id, |name, entry| {
             let path = display_path(name);
             if is_escaped(&path) {
                 tree.escaped.insert(path.clone(), name.to_vec());
             }
             tree.entries.insert(path, entry);
-            Ok(ControlFlow::Continue(0))
+            Ok(())
         })
         .await?;
         Ok(Arc::new(tree))
     }
+}
+
+async fn walk(
+    repository: &Repository,
+    id: &ObjectId,
+    mut visit: impl FnMut(&[u8], Entry) -> Result<(), GitError>,
+) -> Result<(), GitError> {
+    let (git, mut listed) = (repository.git("ls-tree").args(["-r", "-z", "--full-tree", id.as_str()]), 0);
+    git.read(0, |record| {
+        listed += 1;
+        if listed > TREE_FILES {
+            return Err(GitError::TooManyFiles);
+        }
+        let malformed = || GitError::Failed { command: "ls-tree", message: "it printed a bad entry".into() };
+        let (name, entry) = parse_entry(record).ok_or_else(malformed)?;
+        visit(name, entry).map(|()| ControlFlow::Continue(0))
+    })
+    .await
 }
 
 /// `MODE TYPE ID\tNAME\0`
@@ -84,6 +95,26 @@ impl Snapshot {
             Some(entry) if entry.mode != Mode::Submodule => self.repository.read(&entry.id).await.map(Some),
             _ => Ok(None),
         }
+    }
+
+    /// What either this or `base` has that the other has not. git holds every pair of a diff before it prints one, so a
+    /// change of too many files has to be refused before git sees it.
+    pub(super) async fn unshared_with(&self, base: &ObjectId) -> Result<Vec<ObjectId>, GitError> {
+        let (mut unshared, mut shared) = (Vec::new(), HashSet::new());
+        walk(&self.repository, base, |name, old| {
+            match self.tree.entries.get_key_value(&display_path(name)) {
+                Some((path, new)) if *new == old => drop(shared.insert(path.as_str())),
+                _ if unshared.len() == CHANGED_FILES => return Err(BadDiff::TooManyFiles.into()),
+                _ => unshared.push(old.id),
+            }
+            Ok(())
+        })
+        .await?;
+        if self.tree.entries.len() - shared.len() > CHANGED_FILES {
+            return Err(BadDiff::TooManyFiles.into());
+        }
+        unshared.extend(self.entries().filter(|(path, _)| !shared.contains(path)).map(|(_, new)| new.id.clone()));
+        Ok(unshared)
     }
 
     /// A tree of just the files that `paths` allows.

@@ -30,7 +30,7 @@ impl Checkout {
         let settings = self.working_tree_settings().await?;
         let git =
             |name| repository.git(name).config(&settings).current_dir(self.root()).env("GIT_WORK_TREE", self.root());
-        self.stand_in_for_huge_files(git).await?;
+        self.stand_in_for_huge_files(repository, git).await?;
         match git("add").args(["--all", "--ignore-errors"]).bytes().await {
             Err(GitError::Failed { message, .. }) if only_empty_nested_repositories(&message) => {}
             result => drop(result?),
@@ -40,7 +40,11 @@ impl Checkout {
 
     /// A data set that nobody thought to ignore would take minutes to copy, only to be found too large. The index gets
     /// a blob just past the limit in its place, which is accounted for in the same way.
-    async fn stand_in_for_huge_files(&self, git: impl Fn(&'static str) -> Git) -> Result<(), GitError> {
+    async fn stand_in_for_huge_files(
+        &self,
+        repository: &Repository,
+        git: impl Fn(&'static str) -> Git,
+    ) -> Result<(), GitError> {
         let changed = git("ls-files").args(["-z", "--others", "--modified", "--exclude-standard"]).bytes().await?;
         let is_huge = |name: &&[u8]| {
             let metadata = fs::symlink_metadata(self.root().join(native_path(name)));
@@ -50,7 +54,7 @@ impl Checkout {
         if huge.is_empty() {
             return Ok(());
         }
-        let blob = git("hash-object").args(["-w", "--stdin"]).input(vec![0; FILE_BYTES + 1]).id().await?;
+        let blob = repository.write_blob(vec![0; FILE_BYTES + 1]).await?;
         let listing = |lead: &str| huge.iter().flat_map(|name| [lead.as_bytes(), name, b"\0"].concat()).collect();
         git("update-index").args(["-z", "--index-info"]).input(listing(&format!("100644 {blob}\t"))).bytes().await?;
         git("update-index").args(["-z", "--assume-unchanged", "--stdin"]).input(listing("")).bytes().await.map(drop)

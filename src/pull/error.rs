@@ -37,13 +37,9 @@ impl PullError {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Github(error) => error.is_transient(),
-            Self::Git(error) => matches!(
-                error,
-                GitError::Failed { .. } | GitError::TimedOut { .. } | GitError::Io(_) | GitError::DiskFull
-            ),
+            Self::Git(error) | Self::Review(ReviewError::Git(error)) => error.is_transient(),
             Self::Store(_) | Self::ModelUnavailable(_) => true,
-            Self::Review(error) => !error.is_usage(),
-            Self::Catalog(_) | Self::Setup(_) | Self::Cancelled => false,
+            Self::Review(ReviewError::Usage(_)) | Self::Catalog(_) | Self::Setup(_) | Self::Cancelled => false,
         }
     }
 

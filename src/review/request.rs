@@ -163,7 +163,7 @@ pub enum ReviewError {
 }
 
 impl ReviewError {
-    /// Whether the remedy is a different request or config, so that trying again is pointless.
+    /// Whether the remedy is a different request or config.
     pub fn is_usage(&self) -> bool {
         matches!(self, Self::Usage(_))
     }

@@ -33,8 +33,8 @@ impl<'a> Session<'a> {
     pub async fn open(request: Request, models: &'a Models, control: Control) -> Result<Self, ReviewError> {
         let (subject, settings) = (&request.subject, &request.catalog.settings);
         let repository = &subject.repository;
-        let (mut files, head) =
-            tokio::try_join!(repository.diff(&subject.base, &subject.head), repository.snapshot(&subject.head))?;
+        let head = repository.snapshot(&subject.head).await?;
+        let mut files = head.diff_from(&subject.base).await?;
         // A pull request's report speaks for all of it, so there the paths narrow only what personas are shown.
         if request.ledger.is_none() {
             files.retain(|file| is_within(file, &subject.paths));

@@ -164,3 +164,19 @@ fn a_huge_file_in_the_working_tree_is_accounted_for_without_being_read() {
     assert_eq!(files, [&grown, "load.py reviewed", &rows, "weights.bin skipped: binary"]);
     assert!(prompt.contains("+rows = 1") && code == Some(3));
 }
+
+#[test]
+fn committed_files_past_the_limit_are_unreviewed_whatever_happened_to_them() {
+    let (project, huge) = (Project::new(), |fill: &str| fill.repeat(16 * 1024 * 1024 + 1));
+    project.write("gone.py", huge("a")).write("grown.py", "x = 1\n").write("old.py", huge("b"));
+    project.write("edited.py", huge("e")).commit("Start");
+    project.write("edited.py", huge("f"));
+    project.git(["rm", "-q", "gone.py"]);
+    project.git(["mv", "old.py", "moved.py"]);
+    project.write("grown.py", huge("c")).write("new.py", huge("d")).write("small.py", "y = 2\n").commit("Change");
+    let (files, prompt, code) = review(&project);
+    let statuses: Vec<&str> = files.iter().map(|file| file.split(':').next().unwrap()).collect();
+    let [edited, gone, grown, new] = ["edited", "gone", "grown", "new"].map(|name| format!("{name}.py unreviewed"));
+    assert_eq!(statuses, [&edited, &gone, &grown, "moved.py reviewed", &new, "small.py reviewed"]);
+    assert!(prompt.contains("moved.py (renamed from old.py)") && code == Some(3));
+}
