@@ -1,20 +1,20 @@
 //! Time and memory of a whole review, on generated repositories: `cargo bench --bench review [targets|growth|slow]`.
 //!
-//! The model is a stand-in on this machine, and the settings are the defaults. Memory is the largest of rolecall and
-//! the git processes that it starts, as GNU time reports it. `ROLECALL_BINARY` measures another build.
+//! The model is a stand-in on this machine, and the settings are the defaults. `ROLECALL_BINARY` measures another build.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a stand-in fails by panicking")]
 #![allow(dead_code, unused_imports, reason = "it borrows the tests' stand-ins, and uses a part of them")]
 
+#[path = "../shared/cost.rs"]
+mod cost;
 #[path = "../../tests/it/github/mod.rs"]
 mod github;
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 
-use std::env;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use cost::Cost;
 use github::{Access, FakeGitHub, MAINTAINER};
 use support::{FakeModel, Project, Rolecall, finding};
 
@@ -35,12 +35,8 @@ const SMALL: Shape = Shape { changed_files: 10, functions: 8, other_files: 200, 
 const LARGE: Shape = Shape { changed_files: 300, functions: 27, other_files: 200, personas: 0 };
 
 fn main() {
-    let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let parts: [(&str, fn()); 3] = [("targets", targets), ("growth", growth), ("slow", slow)];
-    parts
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|one| one == name))
-        .for_each(|part| part.1());
+    parts.iter().filter(|(name, _)| cost::is_wanted(name)).for_each(|(_, measure)| measure());
 }
 
 fn targets() {
@@ -128,39 +124,19 @@ fn path(file: usize) -> String {
     if file == 0 { "src/m0.py".into() } else { format!("src/part{}/m{file}.py", file / 50) }
 }
 
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    mebibytes: f64,
-}
-
 impl Cost {
     fn against(self, base: Self) -> String {
         format!("{self} ({:.1} and {:.1} times)", self.seconds / base.seconds, self.mebibytes / base.mebibytes)
     }
 }
 
-impl std::fmt::Display for Cost {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:.3} s, {:.1} MiB", self.seconds, self.mebibytes)
-    }
-}
-
 /// The medians of [`RUNS`] runs, each of which must end in `findings`.
 fn measure(rolecall: &Rolecall, arguments: &[&str]) -> Cost {
-    let inner = rolecall.clone().without("ROLECALL_VERIFY").to_command(["review", "--format", "json"]);
-    let binary = env::var_os("ROLECALL_BINARY").unwrap_or_else(|| inner.get_program().to_owned());
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M"]).arg(binary).args(inner.get_args()).args(arguments).stdin(Stdio::null());
-    timed.current_dir(inner.get_current_dir().unwrap()).env_clear();
-    timed.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let rolecall = rolecall.clone().without("ROLECALL_VERIFY");
     let run = |_| {
-        let started = Instant::now();
-        let output = timed.output().expect("GNU time is needed");
-        let (seconds, stderr) = (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
-        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        assert_eq!(report["outcome"], "findings", "{stderr} {}", report["reason"]);
-        (seconds, stderr.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0)
+        let (output, cost) = cost::measure(&rolecall, ["review", "--format", "json"].iter().chain(arguments).copied());
+        assert_eq!(output.json()["outcome"], "findings", "{output:?}");
+        (cost.seconds, cost.mebibytes)
     };
     let (seconds, mebibytes): (Vec<f64>, Vec<f64>) = (0..RUNS).map(run).unzip();
     Cost { seconds: median(seconds), mebibytes: median(mebibytes) }

@@ -6,6 +6,8 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a stand-in fails by panicking")]
 #![allow(dead_code, unused_imports, reason = "it borrows the tests' stand-ins, and uses a part of them")]
 
+#[path = "../shared/cost.rs"]
+mod cost;
 #[path = "../../tests/it/github/mod.rs"]
 mod github;
 #[path = "../../tests/it/support/mod.rs"]
@@ -17,7 +19,7 @@ mod server {
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use serde_json::json;
 
@@ -28,13 +30,8 @@ use crate::server::scene::{DEFECT, Database, Delivery, Scene, Server, conclusion
 const PAYLOAD_BYTES: usize = 25_000;
 
 fn main() {
-    let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let parts: [(&str, fn()); 3] = [("idle", idle), ("deliveries", deliveries), ("reviews", reviews)];
-    for (name, measure) in parts {
-        if wanted.is_empty() || wanted.iter().any(|one| one == name) {
-            measure();
-        }
-    }
+    parts.iter().filter(|(name, _)| cost::is_wanted(name)).for_each(|(_, measure)| measure());
 }
 
 fn scene() -> Scene {
@@ -46,7 +43,7 @@ fn idle() {
     let scene = scene();
     let server = scene.serve();
     thread::sleep(Duration::from_secs(3));
-    println!("idle: {:.1} MiB", mebibytes(&server, "VmRSS"));
+    println!("idle: {:.1} MiB", cost::mebibytes(server.process.id(), "VmRSS"));
 }
 
 /// Each delivery is for another pull request, so none is a duplicate or superseded. GitHub is slow meanwhile, which
@@ -64,7 +61,7 @@ fn deliveries() {
 
         let (started, waits) = (Instant::now(), send(&server, &all, senders, rate));
         let per_second = all.len() as f64 / started.elapsed().as_secs_f64();
-        let peak = mebibytes(&server, "VmHWM");
+        let peak = cost::mebibytes(server.process.id(), "VmHWM");
         drop(server);
         let stored = scene.sql().count("(SELECT DISTINCT number FROM jobs) AS pulls");
         assert_eq!(stored, all.len() as i64, "each must outlive kill -9");
@@ -93,7 +90,8 @@ fn reviews() {
     let server = scene.serve();
     for number in 1..=10 {
         let (seconds, _) = round(&scene, &server, number);
-        let (resident, peak) = (mebibytes(&server, "VmRSS"), mebibytes(&server, "VmHWM"));
+        let (resident, peak) =
+            (cost::mebibytes(server.process.id(), "VmRSS"), cost::mebibytes(server.process.id(), "VmHWM"));
         println!("after {:3}: {resident:.1} MiB, peak {peak:.1} MiB, last 20 in {seconds:.2} s", number * 20);
     }
 }
@@ -167,11 +165,4 @@ fn send(server: &Server, all: &[Delivery], senders: usize, per_second: Option<u3
 
 fn percentile(sorted: &[Duration], share: f64) -> f64 {
     sorted[((sorted.len() as f64 * share) as usize).min(sorted.len() - 1)].as_secs_f64() * 1000.0
-}
-
-/// Of the server's own process, without the git processes that it starts.
-fn mebibytes(server: &Server, field: &str) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
