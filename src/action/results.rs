@@ -6,11 +6,11 @@ use super::runner::{self, Level, Place};
 use crate::contract::ReportPath;
 use crate::diff::Side;
 use crate::github::Credentials;
-use crate::limits::github::{ANNOTATIONS_PER_LEVEL, JOB_SUMMARY_BYTES};
+use crate::limits::github::{ANNOTATIONS_PER_LEVEL, BODY_BYTES, JOB_SUMMARY_BYTES};
 use crate::pull::{Handled, Review};
 use crate::render::{self, Page, Sanitiser, markdown};
 use crate::report::{Exit, Finding, Origin, Outcome, Severity};
-use crate::{area, operator};
+use crate::{area, operator, text};
 
 const SARIF_FILE: &str = "report.sarif";
 
@@ -49,8 +49,10 @@ pub fn show(handled: &Handled) -> anyhow::Result<()> {
 
 pub fn failure(cause: &str) -> anyhow::Result<()> {
     let sanitiser = sanitiser();
-    runner::annotate(Level::Error, None, &sanitiser.redact(cause));
-    runner::add_summary(&format!("## ❌ rolecall made no review\n\n{}", sanitiser.fenced(cause, "text")))?;
+    let cause = sanitiser.redact(cause);
+    runner::annotate(Level::Error, None, &cause);
+    let cause = text::shorten(&cause, BODY_BYTES);
+    runner::add_summary(&format!("## ❌ rolecall made no review\n\n{}", sanitiser.fenced(&cause, "text")))?;
     runner::set_outputs(&counts(Outcome::Failed, &[]))
 }
 

@@ -51,8 +51,9 @@ pub struct Client {
 
 impl Client {
     pub fn new(hosts: &Hosts, credentials: Credentials) -> Result<Self, GithubError> {
-        let failed =
-            |error: &dyn Error| GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", root_cause(error)));
+        let failed = |error: &(dyn Error + 'static)| {
+            GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", root_cause(error)))
+        };
         // octocrab follows redirects, and drops the token when one leaves the origin.
         let mut http =
             reqwest::Client::builder().connect_timeout(CONNECT_TIME).redirect(reqwest::redirect::Policy::none());
@@ -74,6 +75,11 @@ impl Client {
 
     pub fn hosts(&self) -> &Hosts {
         &self.hosts
+    }
+
+    /// Whether there is room for a post that nothing depends on.
+    pub fn has_posts_to_spare(&self) -> bool {
+        self.limiter.as_ref().is_none_or(|limiter| limiter.has_posts_to_spare())
     }
 
     /// The current token, for git.
@@ -117,10 +123,6 @@ impl Client {
         Ok(pages.into_iter().flatten().collect())
     }
 
-    pub fn has_posts_to_spare(&self) -> bool {
-        self.limiter.as_ref().is_none_or(|limiter| limiter.has_posts_to_spare())
-    }
-
     /// The first pages of a listing, and whether there are more.
     pub async fn pages<P: DeserializeOwned>(&self, route: &str, most: usize) -> Result<(Vec<P>, bool), GithubError> {
         let joiner = if route.contains('?') { '&' } else { '?' };
@@ -129,6 +131,7 @@ impl Client {
         while let Some(url) = next.take_if(|_| pages.len() < most) {
             let mut call = Call::new(Method::GET, url, None);
             let response = self.send(&mut call).await?;
+            // Anyone can comment, and a full list of the longest comments would take gigabytes.
             bytes += response.body().len();
             if bytes > REPLY_BYTES {
                 return Err(call.unusable(format!("the list is longer than {REPLY_BYTES} bytes")));
@@ -248,8 +251,12 @@ fn next_link(links: &str) -> Option<&str> {
 }
 
 /// The innermost cause. The layers above it say only that a request failed, and octocrab's add a backtrace.
-fn root_cause(error: &dyn Error) -> String {
+fn root_cause(error: &(dyn Error + 'static)) -> String {
     let innermost = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
+    // The only deadline below ours is the one for connecting.
+    if innermost.is::<tokio::time::error::Elapsed>() {
+        return format!("no connection was made within {} seconds", CONNECT_TIME.as_secs());
+    }
     innermost.to_string()
 }
 

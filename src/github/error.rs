@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::{Response, StatusCode};
 use serde_json::Value;
 
+use crate::limits::github::REFUSAL_BYTES;
 use crate::text;
 
 /// `request` is a method and a path. Messages are GitHub's own words, so they are untrusted text.
@@ -94,10 +95,11 @@ pub(super) fn header<'a>(response: &'a Response<Bytes>, name: &str) -> Option<&'
 
 /// `errors` holds strings on some routes and objects on others.
 fn message(body: &[u8]) -> String {
-    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    let body: Value = serde_json::from_slice(body.get(..REFUSAL_BYTES).unwrap_or(body)).unwrap_or_default();
     let details = body["errors"].as_array().into_iter().flatten();
     let details = details.filter_map(|error| error.as_str().or_else(|| error["message"].as_str()));
-    let parts: Vec<&str> = body["message"].as_str().into_iter().chain(details).collect();
+    let parts: Vec<&str> =
+        body["message"].as_str().into_iter().chain(details).map(|part| part.trim_end_matches('.')).collect();
     if parts.is_empty() { "no reason given".to_owned() } else { text::shorten(&parts.join("; "), 500).into_owned() }
 }
 

@@ -23,6 +23,8 @@ pub const RESOLUTIONS_PER_RUN: usize = 30;
 
 /// One answer, or all the pages of a listing. A comparison carries the patches of up to 300 files.
 pub const REPLY_BYTES: usize = 64 * MIB;
+/// A refusal that is searched for its reason. GitHub's own are a few lines.
+pub const REFUSAL_BYTES: usize = MIB;
 /// Pages of 100 in one listing.
 pub const PAGES: usize = 100;
 pub const CONNECT_TIME: Duration = Duration::from_secs(10);

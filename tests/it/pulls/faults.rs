@@ -189,18 +189,6 @@ fn the_token_follows_no_link_to_another_host() {
 }
 
 #[test]
-fn a_listing_that_never_ends_and_an_answer_past_the_limit_are_refused() {
-    let scene = Scene::new();
-    let next = format!("<{}/api/v3/repos/acme/widgets/issues/1/comments>; rel=\"next\"", scene.github.url());
-    let page = Response::json(200, json!([])).header("link", next);
-    scene.github.inject(Fault::answering("GET", "/issues/1/comments$", page).times(100));
-    scene.opened().exits(4).says("longer than 10000 items");
-
-    scene.github.inject(Fault::answering("GET", "/pulls/1$", Response::new(200, vec![b' '; (64 << 20) + 1])));
-    scene.opened().exits(4).says("longer than 67108864 bytes");
-}
-
-#[test]
 fn https_goes_through_the_proxy_and_plain_http_does_not() {
     let (scene, proxy) = (Scene::new(), HttpServer::start(|_| Response::new(403, "")));
     let runner = || scene.runner(&scene.pull.say(MAINTAINER, "/rolecall help")).env("ALL_PROXY", &proxy.url);

@@ -6,6 +6,7 @@ mod commands;
 mod convergence;
 mod faults;
 mod later_pushes;
+mod limits;
 mod posting;
 mod reading;
 mod runner;
