@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use crate::config::server::ServerConfig;
 use crate::github::app::manifest::EVENTS;
 use crate::pull::{Ignored, Trigger};
-use crate::store::{Kind, NewJob, Tenant};
+use crate::store::{Kind, Tenant, Ticket};
 use crate::text;
 
 /// Of [`Work`]. Jobs outlive an upgrade, so an older form has to stay readable.
 const WORK_VERSION: u32 = 1;
 
 pub enum Meaning {
-    Job(NewJob),
+    Job(Ticket),
     InstallationRemoved(i64),
     RepositoriesRemoved(Vec<Tenant>),
     Nothing(String),
@@ -73,7 +73,7 @@ pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerCon
         return Ok(Meaning::Nothing(format!("{} is not among the operator's `server.owners`", trigger.repo.owner)));
     }
     let repository = envelope.repository.as_ref().context("the payload names no repository")?.id;
-    Ok(Meaning::Job(NewJob {
+    Ok(Meaning::Job(Ticket {
         // The signature does not cover the delivery's id. A comment is created once, so a copy under another id is
         // still the same command. Other events can repeat word for word, as when Re-run is pressed twice.
         fingerprint: if event.ends_with("_comment") { text::digest([payload]) } else { delivery.to_owned() },

@@ -7,7 +7,7 @@ use anyhow::Context;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{STORE_PATIENCE, Service, patiently};
-use crate::store::NewJob;
+use crate::store::Ticket;
 
 /// Each size of batch is a statement that the database keeps prepared.
 const BATCH: usize = 64;
@@ -18,7 +18,7 @@ pub enum Stored {
     Duplicate,
 }
 
-type Entry = (NewJob, oneshot::Sender<Stored>);
+type Entry = (Ticket, oneshot::Sender<Stored>);
 
 pub struct Intake(mpsc::Sender<Entry>);
 
@@ -35,7 +35,7 @@ impl Intake {
     }
 
     /// Returns once the job is on disk.
-    pub async fn store(&self, job: NewJob) -> anyhow::Result<Stored> {
+    pub async fn store(&self, job: Ticket) -> anyhow::Result<Stored> {
         let (reply, stored) = oneshot::channel();
         let stored = tokio::time::timeout(STORE_PATIENCE, async {
             self.0.send((job, reply)).await.ok()?;

@@ -15,22 +15,22 @@ use crate::review::{Control, Event};
 use crate::store::{Ending, Lease, StoreError};
 
 pub async fn run(service: &Arc<Service>, lease: Lease, abandon: &CancellationToken) {
-    let job = lease.job();
+    let (job, ticket) = (lease.job(), lease.ticket());
     // At the level of errors, so that it is there whichever level is logged.
     let span = tracing::error_span!(
         "job",
         job = job.id,
-        delivery = job.delivery,
-        installation = job.tenant.installation,
-        repository = job.repository_name,
-        pr = job.number,
+        delivery = ticket.delivery,
+        installation = ticket.tenant.installation,
+        repository = ticket.repository_name,
+        pr = ticket.number,
         attempt = job.attempt,
     );
     supervise(service, &lease, abandon).instrument(span).await;
 }
 
 async fn supervise(service: &Arc<Service>, lease: &Lease, abandon: &CancellationToken) {
-    tracing::info!(kind = lease.job().kind.name(), "started");
+    tracing::info!(kind = lease.ticket().kind.name(), "started");
     let started = Instant::now();
     let (events, progress) = mpsc::unbounded_channel();
     let recorder = tokio::spawn(record(Arc::clone(service), lease.clone(), progress).in_current_span());

@@ -26,15 +26,15 @@ const TRIES_TO_GIVE_UP: u64 = 50;
 const TRY_WITH_EMPTY_CACHE: u64 = 3;
 
 pub async fn attempt(service: Arc<Service>, lease: Lease, control: Control) -> Ending {
-    let job = lease.job();
-    let trigger = match event::stored_trigger(&job.work) {
+    let (job, ticket) = (lease.job(), lease.ticket());
+    let trigger = match event::stored_trigger(&ticket.work) {
         Ok(trigger) => trigger,
         Err(error) => return Ending::Failed(failure(format!("{error:#}"))),
     };
     if !service.config.serves(&trigger.repo.owner) {
         return skipped("its owner is no longer among the operator's `server.owners`".to_owned());
     }
-    let grant = service.app.grant(job.tenant.installation, job.tenant.repository);
+    let grant = service.app.grant(ticket.tenant.installation, ticket.tenant.repository);
     let attempt = Attempt { service: &service, lease: &lease, trigger, grant };
     if job.attempt > service.config.attempts.get().into() {
         return attempt.give_up(failure(job.last_failure.clone())).await;
@@ -67,11 +67,11 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     async fn review(&self, control: Control) -> anyhow::Result<Ending> {
-        let (cache, job) = (&self.service.cache, self.lease.job());
-        if job.attempt == TRY_WITH_EMPTY_CACHE {
-            cache.retain(|tenant| tenant != job.tenant);
+        let (cache, tenant) = (&self.service.cache, self.lease.ticket().tenant);
+        if self.lease.job().attempt == TRY_WITH_EMPTY_CACHE {
+            cache.retain(|cached| cached != tenant);
         }
-        let folder = cache.folder(job.tenant);
+        let folder = cache.folder(tenant);
         let repository = match Repository::cached(&folder.path).await {
             Ok(repository) => repository,
             Err(error) => {
@@ -86,10 +86,10 @@ impl Attempt<'_> {
 
         let cancel = control.cancel.clone();
         let handled = tokio::select! {
-                    handled = pull::handle(&self.trigger, &host, control) => handled,
-                    never = self.cancel_when_pushed_to(&host.client, &cancel) => match never {},
-        never = self.greet_waiting_commands(&host) => match never {},
-                };
+            handled = pull::handle(&self.trigger, &host, control) => handled,
+            never = self.cancel_when_pushed_to(&host.client, &cancel) => match never {},
+            never = self.greet_waiting_commands(&host) => match never {},
+        };
         drop(host);
         cache.settle(folder).await;
         Ok(self.finish(handled?).await)
@@ -108,7 +108,7 @@ impl Attempt<'_> {
     /// A waiting push is only a reason to ask GitHub: deliveries come late and out of order.
     async fn cancel_when_pushed_to(&self, client: &Client, cancel: &CancellationToken) -> Infallible {
         let mut checked = None;
-        while self.lease.job().kind == Kind::Push && !cancel.is_cancelled() {
+        while self.lease.ticket().kind == Kind::Push && !cancel.is_cancelled() {
             tokio::time::sleep(self.service.poll_interval()).await;
             let Some(head) = self.lease.head() else { continue };
             let Some(waiting) = self.lease.waiting_push().await.ok().filter(|waiting| *waiting > checked) else {
@@ -143,7 +143,7 @@ impl Attempt<'_> {
             tracing::warn!(warning, "part of the review was not posted");
         }
         // GitHub may have shown the old head for the very push that this job is about. Then no other job is coming.
-        let is_push = self.lease.job().kind == Kind::Push;
+        let is_push = self.lease.ticket().kind == Kind::Push;
         if handled.head_moved
             && is_push
             && !self.lease.is_last_attempt()

@@ -23,7 +23,8 @@ impl Kind {
     }
 }
 
-pub struct NewJob {
+/// What a delivery asks for, as it goes into the queue and comes out again.
+pub struct Ticket {
     /// Two deliveries with one fingerprint are one job.
     pub fingerprint: String,
     pub delivery: String,
@@ -38,9 +39,9 @@ pub struct NewJob {
 impl Store {
     /// Stores jobs in one commit, and gives the fingerprints of those that are new or had failed. The rest are
     /// duplicates.
-    pub async fn enqueue(&self, jobs: &[NewJob]) -> Result<BTreeSet<String>, StoreError> {
+    pub async fn enqueue(&self, jobs: &[Ticket]) -> Result<BTreeSet<String>, StoreError> {
         // Sorted, so that replicas take their locks in one order; distinct, as an upsert may touch a row only once.
-        let jobs: BTreeMap<&str, &NewJob> = jobs.iter().map(|job| (job.fingerprint.as_str(), job)).collect();
+        let jobs: BTreeMap<&str, &Ticket> = jobs.iter().map(|job| (job.fingerprint.as_str(), job)).collect();
         let tenants: BTreeSet<Tenant> = jobs.values().map(|job| job.tenant).collect();
 
         let mut transaction = self.writer.begin().await?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sqlx::any::AnyQueryResult;
 
-use super::{Kind, Store, StoreError, Tenant, millis, signed, storable};
+use super::{Store, StoreError, Ticket, millis, signed, storable};
 use crate::config::server::ServerConfig;
 use crate::contract::ReportPath;
 use crate::diff::ObjectId;
@@ -15,12 +15,7 @@ use crate::text;
 
 pub struct Job {
     pub id: i64,
-    pub delivery: String,
-    pub tenant: Tenant,
-    pub repository_name: String,
-    pub number: u64,
-    pub kind: Kind,
-    pub work: String,
+    pub ticket: Ticket,
     /// 1 for the first try.
     pub attempt: u64,
     /// Why the try before this one ended.
@@ -91,6 +86,10 @@ impl Lease {
         &self.job
     }
 
+    pub fn ticket(&self) -> &Ticket {
+        &self.job.ticket
+    }
+
     pub fn is_last_attempt(&self) -> bool {
         self.job.attempt >= u64::from(self.config.attempts.get())
     }
@@ -118,7 +117,7 @@ impl Lease {
             "SELECT id FROM jobs WHERE repository = $1 AND number = $2 AND state = 'queued' AND kind = 'push'
              ORDER BY id DESC LIMIT 1",
         );
-        let newest = newest.bind(self.job.tenant.to_string()).bind(signed(self.job.number));
+        let newest = newest.bind(self.ticket().tenant.to_string()).bind(signed(self.ticket().number));
         Ok(newest.fetch_optional(&self.store.reader).await?)
     }
 
@@ -129,7 +128,7 @@ impl Lease {
              WHERE repository = $1 AND number = $2 AND state = 'queued' AND kind = 'command' AND id > $3
              ORDER BY id LIMIT 1",
         );
-        let next = next.bind(self.job.tenant.to_string()).bind(signed(self.job.number)).bind(after);
+        let next = next.bind(self.ticket().tenant.to_string()).bind(signed(self.ticket().number)).bind(after);
         Ok(next.fetch_optional(&self.store.reader).await?)
     }
 
@@ -218,7 +217,7 @@ impl Lease {
     }
 
     async fn read_pull(&self, query: &'static str) -> Result<Option<String>, StoreError> {
-        let query = sqlx::query_scalar(query).bind(self.job.tenant.to_string()).bind(signed(self.job.number));
+        let query = sqlx::query_scalar(query).bind(self.ticket().tenant.to_string()).bind(signed(self.ticket().number));
         Ok(query.fetch_optional(&self.store.reader).await?)
     }
 

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fmt, io};
 
-pub use intake::{Kind, NewJob};
+pub use intake::{Kind, Ticket};
 pub use lease::{Ending, Lease, Summary};
 pub use overview::{JobRow, QueueDepth, SpendRow};
 use secrecy::{ExposeSecret, SecretString};

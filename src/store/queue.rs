@@ -6,8 +6,11 @@
 
 use std::sync::Arc;
 
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
 use super::lease::Job;
-use super::{Kind, Lease, Store, StoreError, Tenant, millis, unsigned};
+use super::{Kind, Lease, Store, StoreError, Tenant, Ticket, millis, signed, unsigned};
 use crate::config::server::ServerConfig;
 
 /// The oldest job that can start in each repository. Installations, and then repositories, with the fewest jobs running
@@ -38,9 +41,6 @@ const NEXT_JOB: &str = "
     ORDER BY installation_load, installation_served, repository_load, repository_served, job
     LIMIT 1";
 
-/// What the statement that takes a job returns of it.
-type Taken = (String, String, String, i64, String, String, i64, String);
-
 impl Store {
     /// Leases the next job, if one can start.
     pub async fn claim(&self, config: &Arc<ServerConfig>) -> Result<Option<Lease>, StoreError> {
@@ -68,21 +68,19 @@ impl Store {
         .bind(id)
         .execute(&mut *transaction)
         .await?;
-        let taken: Option<Taken> = sqlx::query_as(
+        let taken = sqlx::query(
             "UPDATE jobs
              SET state = 'running', lease = $2, attempts = attempts + 1, due_at = (SELECT now FROM clock) + $3
              WHERE id = $1 AND state = 'queued' AND due_at <= (SELECT now FROM clock)
-             RETURNING delivery, repository, repository_name, number, kind, work, attempts, note",
+             RETURNING id, fingerprint, delivery, repository, repository_name, number, kind, work, attempts, note",
         )
         .bind(id)
         .bind(token.as_str())
         .bind(millis(config.lease_seconds.duration()))
         .fetch_optional(&mut *transaction)
         .await?;
-        let Some((delivery, repository, repository_name, number, kind, work, attempt, last_failure)) = taken else {
-            return Ok(None);
-        };
-        let kind = if kind == Kind::Push.name() { Kind::Push } else { Kind::Command };
+        let Some(job) = taken.as_ref().map(job).transpose()? else { return Ok(None) };
+        let repository = job.ticket.tenant.to_string();
 
         sqlx::query("UPDATE repositories SET served_at = (SELECT now FROM clock) WHERE id = $1")
             .bind(repository.as_str())
@@ -90,20 +88,17 @@ impl Store {
             .await?;
         // This job has yet to read the head, so it covers every push heard of so far, in whatever order they came.
         // One that is only here to report its failure covers none.
-        if kind == Kind::Push && attempt <= i64::from(config.attempts.get()) {
+        if job.ticket.kind == Kind::Push && job.attempt <= u64::from(config.attempts.get()) {
             sqlx::query(
                 "UPDATE jobs SET state = 'superseded', due_at = (SELECT now FROM clock)
                  WHERE repository = $1 AND number = $2 AND state = 'queued' AND kind = 'push'",
             )
             .bind(repository.as_str())
-            .bind(number)
+            .bind(signed(job.ticket.number))
             .execute(&mut *transaction)
             .await?;
         }
         transaction.commit().await?;
-
-        let (tenant, number, attempt) = (Tenant::parse(&repository)?, unsigned(number), unsigned(attempt));
-        let job = Job { id, delivery, tenant, repository_name, number, kind, work, attempt, last_failure };
         Ok(Some(Lease::new(self.clone(), Arc::clone(config), job, token)))
     }
 
@@ -115,4 +110,19 @@ impl Store {
         );
         Ok(expired.execute(&self.writer).await?.rows_affected())
     }
+}
+
+fn job(row: &AnyRow) -> Result<Job, sqlx::Error> {
+    let text = |column: &str| row.try_get::<String, _>(column);
+    let count = |column: &str| row.try_get(column).map(unsigned);
+    let ticket = Ticket {
+        fingerprint: text("fingerprint")?,
+        delivery: text("delivery")?,
+        tenant: Tenant::parse(&text("repository")?)?,
+        repository_name: text("repository_name")?,
+        number: count("number")?,
+        kind: if text("kind")? == Kind::Push.name() { Kind::Push } else { Kind::Command },
+        work: text("work")?,
+    };
+    Ok(Job { id: row.try_get("id")?, ticket, attempt: count("attempts")?, last_failure: text("note")? })
 }

@@ -45,7 +45,7 @@ impl Lease {
     }
 
     async fn try_reserve(&self, fork: bool, wanted: Budget) -> Result<Option<Grant>, StoreError> {
-        let (tenant, caps) = (self.job().tenant, self.config.daily);
+        let (tenant, caps) = (self.ticket().tenant, self.config.daily);
         let key = tenant.to_string();
         let mut transaction = self.store.writer.begin().await?;
         // A write that changes nothing is the row lock that both databases have.
