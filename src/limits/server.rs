@@ -1,5 +1,7 @@
 //! Limits on what the App receives and keeps.
 
+use std::time::Duration;
+
 use super::{KIB, MIB};
 
 /// GitHub sends no payload over 25 MB.
@@ -21,6 +23,9 @@ pub const DELIVERY_PAGES: usize = 50;
 pub const STORED_LEDGER_BYTES: usize = 4 * MIB;
 /// Days that the ledger of an untouched pull request is kept, dismissals included.
 pub const LEDGER_DAYS: u32 = 365;
+/// The age up to which a job waits for rate limits without using up its tries. A limit lasts an hour at most, but a
+/// backlog can meet it again and again.
+pub const DEFERRAL_TIME: Duration = Duration::from_secs(24 * 3600);
 /// Why a job ended as it did, on the status page.
 pub const JOB_NOTE_BYTES: usize = KIB;
 /// Files in one repository's git cache. Each fetch adds a pack, and git slows down among thousands.

@@ -69,4 +69,10 @@ impl Host {
     pub(super) fn will_retry(&self) -> bool {
         self.lease.as_ref().is_some_and(|lease| !lease.is_last_attempt())
     }
+
+    /// Whether `error` is left for a later attempt. A long rate limit is, even on the last.
+    pub(super) fn will_retry_after(&self, error: &PullError) -> bool {
+        let is_deferred = self.lease.as_ref().zip(error.retry_after()).is_some_and(|(lease, wait)| lease.defers(wait));
+        is_deferred || (error.is_transient() && self.will_retry())
+    }
 }

@@ -221,7 +221,8 @@ impl Visit<'_> {
     /// A failure to post that nothing will mend does not discard the review, which the door can still show.
     fn final_error(&self, result: Result<(), PullError>) -> Result<Option<GithubError>, PullError> {
         match result {
-            Err(PullError::Github(error)) if !(error.is_transient() && self.host.will_retry()) => Ok(Some(error)),
+            Err(error) if self.host.will_retry_after(&error) => Err(error),
+            Err(PullError::Github(error)) => Ok(Some(error)),
             result => result.map(|()| None),
         }
     }

@@ -108,7 +108,7 @@ impl<'a> Visit<'a> {
                 Ok(Handled { cut_short: true, ..self.stop(&error.to_string()).await? })
             }
             Err(error) => {
-                if !(error.is_transient() && self.host.will_retry()) {
+                if !self.host.will_retry_after(&error) {
                     // The first error is the one to report; if GitHub is what failed, this may well fail too.
                     let _ = self.show_failure(&error.to_string()).await;
                 }

@@ -119,7 +119,7 @@ fn log(ending: &Ending, seconds: f64) {
             tracing::info!(ending = name, seconds, outcome, findings, note, "ended");
         }
         Ending::Superseded | Ending::Released => tracing::info!(ending = name, seconds, "ended"),
-        Ending::Retry { after, reason } => {
+        Ending::Retry { after, reason } | Ending::Deferred { after, reason } => {
             tracing::warn!(ending = name, seconds, wait = after.as_secs_f64(), error = reason, "ended");
         }
         Ending::Failed(summary) => tracing::error!(ending = name, seconds, error = summary.note, "ended"),

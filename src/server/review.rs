@@ -46,7 +46,7 @@ pub async fn attempt(service: Arc<Service>, lease: Lease, control: Control) -> E
     match result.unwrap_or_else(|_| Err(anyhow!("it took longer than {} seconds", time.as_secs_f64()))) {
         _ if superseded.is_cancelled() => Ending::Superseded,
         Ok(ending) => ending,
-        Err(error) if is_transient(&error) && !lease.is_last_attempt() => {
+        Err(error) if is_deferred(&lease, &error) || (is_transient(&error) && !lease.is_last_attempt()) => {
             retry(&service, &lease, describe(&error), asked_wait(&error))
         }
         Err(error) => attempt.give_up(failure(describe(&error))).await,
@@ -209,8 +209,12 @@ fn is_transient(error: &anyhow::Error) -> bool {
     }
 }
 
+fn is_deferred(lease: &Lease, error: &anyhow::Error) -> bool {
+    asked_wait(error).is_some_and(|wait| lease.defers(wait))
+}
+
 fn asked_wait(error: &anyhow::Error) -> Option<Duration> {
-    error.downcast_ref().map_or_else(|| github_cause(error)?.retry_after(), PullError::retry_after)
+    github_cause(error)?.retry_after()
 }
 
 fn github_cause(error: &anyhow::Error) -> Option<&GithubError> {
@@ -221,6 +225,9 @@ fn github_cause(error: &anyhow::Error) -> Option<&GithubError> {
 }
 
 fn retry(service: &Service, lease: &Lease, reason: String, at_least: Option<Duration>) -> Ending {
+    if let Some(after) = at_least.filter(|wait| lease.defers(*wait)) {
+        return Ending::Deferred { after, reason };
+    }
     let doublings = lease.job().attempt.saturating_sub(1).min(20);
     let backoff = (service.config.backoff_seconds.duration() * (1 << doublings)).min(LONGEST_BACKOFF);
     // Uneven, so that jobs which failed together do not come back together.

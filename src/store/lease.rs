@@ -10,7 +10,8 @@ use super::{Store, StoreError, Ticket, millis, signed, storable};
 use crate::config::server::ServerConfig;
 use crate::contract::ReportPath;
 use crate::diff::ObjectId;
-use crate::limits::server::JOB_NOTE_BYTES;
+use crate::limits::github::RATE_LIMIT_WAIT;
+use crate::limits::server::{DEFERRAL_TIME, JOB_NOTE_BYTES};
 use crate::text;
 
 pub struct Job {
@@ -20,6 +21,8 @@ pub struct Job {
     pub attempt: u64,
     /// Why the try before this one ended.
     pub last_failure: String,
+    /// From its delivery to the start of this try.
+    pub age: Duration,
 }
 
 #[derive(Clone)]
@@ -40,6 +43,11 @@ pub enum Ending {
         after: Duration,
         reason: String,
     },
+    /// It waits for a rate limit to lift. It does not count as a try.
+    Deferred {
+        after: Duration,
+        reason: String,
+    },
     /// Handed back by a server that is stopping. It does not count as a try.
     Released,
     /// A redelivery queues it again.
@@ -52,6 +60,7 @@ impl Ending {
             Self::Done(_) => "done",
             Self::Superseded => "superseded",
             Self::Retry { .. } => "retry",
+            Self::Deferred { .. } => "deferred",
             Self::Released => "released",
             Self::Failed(_) => "failed",
         }
@@ -92,6 +101,11 @@ impl Lease {
 
     pub fn is_last_attempt(&self) -> bool {
         self.job.attempt >= u64::from(self.config.attempts.get())
+    }
+
+    /// Whether a rate limit that lifts after `wait` defers the job. A short one has been waited for already, in vain.
+    pub fn defers(&self, wait: Duration) -> bool {
+        wait > RATE_LIMIT_WAIT && self.job.age < DEFERRAL_TIME
     }
 
     /// Says which head this try is working on, so that a newer push can be told from a late delivery.
@@ -177,7 +191,9 @@ impl Lease {
         let (state, wait, note, summary) = match ending {
             Ending::Done(summary) => ("done", Duration::ZERO, summary.note.as_str(), summary),
             Ending::Superseded => ("superseded", Duration::ZERO, "", &nothing),
-            Ending::Retry { after, reason } => ("queued", *after, reason.as_str(), &nothing),
+            Ending::Retry { after, reason } | Ending::Deferred { after, reason } => {
+                ("queued", *after, reason.as_str(), &nothing)
+            }
             Ending::Released => ("queued", Duration::ZERO, self.job.last_failure.as_str(), &nothing),
             Ending::Failed(summary) => ("failed", Duration::ZERO, summary.note.as_str(), summary),
         };
@@ -191,7 +207,7 @@ impl Lease {
         .bind(&*self.token)
         .bind(state)
         .bind(millis(wait))
-        .bind(i64::from(matches!(ending, Ending::Released)))
+        .bind(i64::from(matches!(ending, Ending::Deferred { .. } | Ending::Released)))
         .bind(storable(&text::shorten(note, JOB_NOTE_BYTES)))
         .bind(summary.outcome)
         .bind(signed(summary.findings))

@@ -5,6 +5,7 @@
 //! running job.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -72,7 +73,8 @@ impl Store {
             "UPDATE jobs
              SET state = 'running', lease = $2, attempts = attempts + 1, due_at = (SELECT now FROM clock) + $3
              WHERE id = $1 AND state = 'queued' AND due_at <= (SELECT now FROM clock)
-             RETURNING id, fingerprint, delivery, repository, repository_name, number, kind, work, attempts, note",
+             RETURNING id, fingerprint, delivery, repository, repository_name, number, kind, work, attempts, note,
+                 (SELECT now FROM clock) - received_at AS age",
         )
         .bind(id)
         .bind(token.as_str())
@@ -124,5 +126,11 @@ fn job(row: &AnyRow) -> Result<Job, sqlx::Error> {
         kind: if text("kind")? == Kind::Push.name() { Kind::Push } else { Kind::Command },
         work: text("work")?,
     };
-    Ok(Job { id: row.try_get("id")?, ticket, attempt: count("attempts")?, last_failure: text("note")? })
+    Ok(Job {
+        id: row.try_get("id")?,
+        ticket,
+        attempt: count("attempts")?,
+        last_failure: text("note")?,
+        age: Duration::from_millis(count("age")?),
+    })
 }

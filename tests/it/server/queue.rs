@@ -253,7 +253,7 @@ fn an_installation_that_is_rate_limited_for_long_holds_no_worker(database: Datab
     scene.github.inject(Fault::answering("GET", "widgets/pulls/1$", limited));
     let server = scene.serve();
     server.deliver(scene.open().event("opened"));
-    wait_until("the limit is hit", || server.metric(r#"attempts_total{ending="retry"}"#) > 0.0);
+    wait_until("the limit is hit", || server.metric(r#"attempts_total{ending="deferred"}"#) > 0.0);
     server.deliver(scene.open().event("opened"));
 
     let other = open_in(&scene.github.repository("other/tools", &[("a", "a")]));

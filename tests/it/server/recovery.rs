@@ -8,7 +8,7 @@ use serde_json::json;
 use super::queue::held;
 use super::scene::{Database, Scene, conclusion, reviewer, wire};
 use crate::github::Fault;
-use crate::support::{Answer, Gate, wait_until};
+use crate::support::{Answer, Gate, Response, wait_until};
 
 on_both_databases!(
     a_killed_job_resumes_on_the_same_check_without_paying_for_finished_personas,
@@ -17,6 +17,7 @@ on_both_databases!(
     a_job_that_keeps_killing_its_worker_is_given_up,
     a_failure_is_shown_once_github_is_back,
     a_github_that_hangs_costs_one_try,
+    a_long_rate_limit_costs_no_try_until_the_job_is_a_day_old,
 );
 
 fn a_killed_job_resumes_on_the_same_check_without_paying_for_finished_personas(database: Database) {
@@ -124,6 +125,27 @@ fn a_github_that_hangs_costs_one_try(database: Database) {
     assert_eq!(server.logged("ended")[0]["error"], "it took longer than 4 seconds");
     assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("success", 1));
     gate.open();
+}
+
+fn a_long_rate_limit_costs_no_try_until_the_job_is_a_day_old(database: Database) {
+    let scene = Scene::with(database, reviewer);
+    scene.configure(json!({"attempts": 1}));
+    let limited = Response::new(429, "").header("retry-after", 3000);
+    scene.github.inject(Fault::answering("POST", "/issues/1/comments$", limited).times(3));
+    let (mut server, pull, mut sql) = (scene.serve(), scene.open(), scene.sql());
+    server.deliver(pull.event("opened"));
+    for (ending, attempts, received) in [("deferred", 0, "received_at"), ("deferred", 0, "0"), ("retry", 1, "0")] {
+        wait_until("the limit is hit", || !server.logged("ended").is_empty());
+        assert_eq!(server.logged("ended")[0]["ending"], ending);
+        assert_eq!(sql.count(&format!("jobs WHERE state = 'queued' AND attempts = {attempts}")), 1);
+        // A new server has forgotten the limit, as if it had lifted.
+        drop(server);
+        sql.run(&format!("UPDATE jobs SET due_at = 0, received_at = {received}"));
+        server = scene.serve();
+    }
+    server.settle();
+    assert_eq!((scene.model.calls().len(), scene.repository.checks().len()), (3, 1));
+    assert!(pull.check().unwrap().title.starts_with("Review failed"));
 }
 
 #[cfg(unix)]
