@@ -30,8 +30,12 @@ async fn introduce(service: &Service) {
 }
 
 async fn recover_jobs(service: &Service) {
+    let term = service.config.lease_seconds.duration();
     loop {
         // The workers already log a database that is away.
+        if let Ok(jobs @ 1..) = patiently(service.store.follow_clock_back(term)).await {
+            tracing::warn!(jobs, "the database's clock has gone back, so these jobs' times were reset");
+        }
         if let Ok(jobs @ 1..) = patiently(service.store.requeue_expired()).await {
             tracing::warn!(jobs, "requeued the jobs of a worker that has gone silent");
             service.wake.notify_one();

@@ -112,6 +112,18 @@ impl Store {
         );
         Ok(expired.execute(&self.writer).await?.rows_affected())
     }
+
+    /// Jobs that were received in the future show that the database's clock has been put back, and would wait for it
+    /// to catch up. This makes them due, or gives them a lease of `term` from now, and counts them.
+    pub async fn follow_clock_back(&self, term: Duration) -> Result<u64, StoreError> {
+        let ahead = sqlx::query(
+            "UPDATE jobs SET received_at = (SELECT now FROM clock),
+                 due_at = CASE WHEN state = 'running' THEN (SELECT now FROM clock) + $1 ELSE 0 END
+             WHERE state IN ('queued', 'running') AND due_at > (SELECT now FROM clock)
+               AND received_at > (SELECT now FROM clock) + $1",
+        );
+        Ok(ahead.bind(millis(term)).execute(&self.writer).await?.rows_affected())
+    }
 }
 
 fn job(row: &AnyRow) -> Result<Job, sqlx::Error> {

@@ -18,6 +18,7 @@ on_both_databases!(
     a_failure_is_shown_once_github_is_back,
     a_github_that_hangs_costs_one_try,
     a_long_rate_limit_costs_no_try_until_the_job_is_a_day_old,
+    a_clock_that_is_put_back_strands_no_job,
 );
 
 fn a_killed_job_resumes_on_the_same_check_without_paying_for_finished_personas(database: Database) {
@@ -146,6 +147,24 @@ fn a_long_rate_limit_costs_no_try_until_the_job_is_a_day_old(database: Database)
     server.settle();
     assert_eq!((scene.model.calls().len(), scene.repository.checks().len()), (3, 1));
     assert!(pull.check().unwrap().title.starts_with("Review failed"));
+}
+
+fn a_clock_that_is_put_back_strands_no_job(database: Database) {
+    let (scene, gate) = held(database);
+    scene.configure(json!({"lease_seconds": 2, "workers": 1}));
+    let (server, running, waiting) = (scene.serve(), scene.open(), scene.open());
+    server.deliver(running.event("opened"));
+    gate.wait_for(3);
+    server.deliver(waiting.event("opened"));
+    drop(server);
+    gate.open();
+    let tomorrow = "(SELECT now FROM clock) + 86400000";
+    scene.sql().run(&format!("UPDATE jobs SET received_at = {tomorrow}, due_at = {tomorrow}"));
+
+    let mut server = scene.serve();
+    server.settle();
+    assert_eq!([&running, &waiting].map(|pull| conclusion(pull).unwrap()), ["success"; 2]);
+    assert_eq!(server.logged("clock has gone back")[0]["jobs"], 2);
 }
 
 #[cfg(unix)]
