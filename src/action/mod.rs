@@ -48,8 +48,10 @@ pub async fn run() -> anyhow::Result<Exit> {
 async fn handle_event(cancel: CancellationToken) -> anyhow::Result<Handled> {
     let trigger = match Trigger::from_event(&required("GITHUB_EVENT_NAME")?, &read_event()?) {
         Ok(trigger) => trigger,
-        Err(Ignored::NotForUs(reason)) => return Ok(Handled::noting(reason)),
-        Err(malformed) => return Err(malformed).context("cannot use the file at GITHUB_EVENT_PATH"),
+        Err(malformed @ Ignored::Malformed(_)) => {
+            return Err(malformed).context("cannot use the file at GITHUB_EVENT_PATH");
+        }
+        Err(ignored) => return Ok(Handled::noting(ignored.to_string())),
     };
     let credentials = Credentials::from_env();
     if matches!(credentials, Credentials::Anonymous) {

@@ -14,7 +14,7 @@ mod visit;
 pub use error::PullError;
 pub use host::{Host, ModelSource};
 pub use inputs::Order;
-pub use trigger::{Ignored, Trigger};
+pub use trigger::{Ignored, SuiteRerun, Trigger};
 
 use self::trigger::What;
 use self::visit::Visit;

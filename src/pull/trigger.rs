@@ -7,7 +7,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::command::{self, Invocation};
-use crate::github::{Comment, CommentKind, Repo, User};
+use crate::diff::ObjectId;
+use crate::github::{Client, Comment, CommentKind, GithubError, Repo, User};
 use crate::limits::github::EVENT_BYTES;
 use crate::publish::check;
 use crate::text;
@@ -53,6 +54,25 @@ pub enum Ignored {
     NotForUs(&'static str),
     #[error("the event is not one that GitHub sends: {0}")]
     Malformed(String),
+    #[error("the check suite lists no pull request")]
+    Unnumbered(SuiteRerun),
+}
+
+/// "Re-run all checks" on a commit for which GitHub lists no pull request, as it does not for a fork's.
+#[derive(Debug)]
+pub struct SuiteRerun {
+    pub repo: Repo,
+    head: ObjectId,
+}
+
+impl SuiteRerun {
+    /// Reruns the newest of our checks on the commit, if there is one.
+    pub async fn trigger(self, client: &Client) -> Result<Option<Trigger>, GithubError> {
+        let runs = client.check_runs(&self.repo, &self.head).await?;
+        let newest = runs.iter().filter(|run| run.name == check::NAME).max_by_key(|run| run.id);
+        let number = newest.and_then(|run| super::check::pull_number(run.external_id.as_deref()?));
+        Ok(number.map(|number| Trigger { repo: self.repo, number, what: What::Rerun, from_outside: false }))
+    }
 }
 
 #[derive(Deserialize)]
@@ -115,6 +135,7 @@ struct CheckRun {
 
 #[derive(Deserialize)]
 struct CheckSuite {
+    head_sha: Option<ObjectId>,
     #[serde(default)]
     pull_requests: Vec<Pull>,
 }
@@ -134,7 +155,8 @@ impl Trigger {
         }
         let payload: Payload =
             serde_json::from_str(&text::decode(payload)).map_err(|error| Ignored::Malformed(error.to_string()))?;
-        let (number, what) = read(&payload).map_err(Ignored::NotForUs)?;
+        let (number, what) =
+            read(&payload).map_err(|why| payload.suite_rerun().map_or(Ignored::NotForUs(why), Ignored::Unnumbered))?;
         let repo = payload.repository.as_ref().ok_or_else(|| Ignored::Malformed("it names no repository".into()))?;
         let from_outside = name != "pull_request_target" && payload.is_from_outside(&repo.full_name);
         Ok(Self { repo: repo.full_name.clone(), number, what, from_outside })
@@ -178,6 +200,11 @@ impl Payload {
             _ => None,
         };
         Ok((number.ok_or("the check is not rolecall's on a pull request")?, What::Rerun))
+    }
+
+    fn suite_rerun(&self) -> Option<SuiteRerun> {
+        let head = self.check_suite.as_ref().filter(|_| self.action == "rerequested")?.head_sha.clone()?;
+        Some(SuiteRerun { repo: self.repository.as_ref()?.full_name.clone(), head })
     }
 
     /// A check also lists pull requests from its branch into other repositories, whose numbers mean nothing here.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::server::ServerConfig;
 use crate::github::app::manifest::EVENTS;
-use crate::pull::{Ignored, Trigger};
+use crate::pull::{Ignored, SuiteRerun, Trigger};
 use crate::store::{Kind, Tenant, Ticket};
 use crate::text;
 
@@ -14,9 +14,32 @@ const WORK_VERSION: u32 = 1;
 
 pub enum Meaning {
     Job(Ticket),
+    /// A job, once GitHub has been asked whose it is.
+    SuiteRerun(Origin, SuiteRerun),
     InstallationRemoved(i64),
     RepositoriesRemoved(Vec<Tenant>),
     Nothing(String),
+}
+
+/// The delivery that a job comes from.
+pub struct Origin {
+    fingerprint: String,
+    delivery: String,
+    pub tenant: Tenant,
+}
+
+impl Origin {
+    pub fn ticket(self, trigger: &Trigger) -> serde_json::Result<Ticket> {
+        Ok(Ticket {
+            fingerprint: self.fingerprint,
+            delivery: self.delivery,
+            tenant: self.tenant,
+            repository_name: trigger.repo.to_string(),
+            number: trigger.number,
+            kind: if trigger.is_automatic() { Kind::Push } else { Kind::Command },
+            work: serde_json::to_string(&Work { version: WORK_VERSION, trigger })?,
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -64,26 +87,25 @@ pub fn interpret(event: &str, delivery: &str, payload: &[u8], config: &ServerCon
         _ => {}
     }
 
-    let trigger = match Trigger::from_event(event, payload) {
-        Ok(trigger) => trigger,
-        Err(malformed @ Ignored::Malformed(_)) => bail!("{malformed}"),
-        Err(ignored) => return Ok(Meaning::Nothing(ignored.to_string())),
+    let origin = || {
+        let repository = envelope.repository.as_ref().context("the payload names no repository")?.id;
+        anyhow::Ok(Origin {
+            // The signature does not cover the delivery's id. A comment is created once, so a copy under another id is
+            // still the same command. Other events can repeat word for word, as when Re-run is pressed twice.
+            fingerprint: if event.ends_with("_comment") { text::digest([payload]) } else { delivery.to_owned() },
+            delivery: delivery.to_owned(),
+            tenant: Tenant { installation: installation()?, repository },
+        })
     };
-    if !config.serves(&trigger.repo.owner) {
-        return Ok(Meaning::Nothing(format!("{} is not among the operator's `server.owners`", trigger.repo.owner)));
-    }
-    let repository = envelope.repository.as_ref().context("the payload names no repository")?.id;
-    Ok(Meaning::Job(Ticket {
-        // The signature does not cover the delivery's id. A comment is created once, so a copy under another id is
-        // still the same command. Other events can repeat word for word, as when Re-run is pressed twice.
-        fingerprint: if event.ends_with("_comment") { text::digest([payload]) } else { delivery.to_owned() },
-        delivery: delivery.to_owned(),
-        tenant: Tenant { installation: installation()?, repository },
-        repository_name: trigger.repo.to_string(),
-        number: trigger.number,
-        kind: if trigger.is_automatic() { Kind::Push } else { Kind::Command },
-        work: serde_json::to_string(&Work { version: WORK_VERSION, trigger: &trigger })?,
-    }))
+    Ok(match Trigger::from_event(event, payload) {
+        Ok(Trigger { repo, .. }) | Err(Ignored::Unnumbered(SuiteRerun { repo, .. })) if !config.serves(&repo.owner) => {
+            Meaning::Nothing(format!("{} is not among the operator's `server.owners`", repo.owner))
+        }
+        Ok(trigger) => Meaning::Job(origin()?.ticket(&trigger)?),
+        Err(Ignored::Unnumbered(rerun)) => Meaning::SuiteRerun(origin()?, rerun),
+        Err(Ignored::NotForUs(reason)) => Meaning::Nothing(reason.to_owned()),
+        Err(malformed @ Ignored::Malformed(_)) => bail!("{malformed}"),
+    })
 }
 
 pub fn stored_trigger(work: &str) -> anyhow::Result<Trigger> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::Body;
@@ -16,10 +16,15 @@ use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
 use super::body::Verifier;
-use super::event::{self, Meaning};
+use super::event::{self, Meaning, Origin};
 use super::intake::{Intake, Stored};
 use super::{Service, patiently};
 use crate::limits::server::DELIVERY_ID_BYTES;
+use crate::pull::SuiteRerun;
+use crate::store::Ticket;
+
+/// Half of the time for which GitHub waits for an answer.
+const LOOKUP_TIME: Duration = Duration::from_secs(5);
 
 struct Receiver {
     service: Arc<Service>,
@@ -46,7 +51,7 @@ impl Answer {
 
     /// The cause goes to the log alone: it may name the database's host.
     fn unavailable(error: anyhow::Error) -> Self {
-        tracing::debug!(%error, "the store is unavailable");
+        tracing::warn!(%error, "a delivery is turned away");
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unstored", "the delivery could not be stored; send it again")
     }
 }
@@ -110,13 +115,8 @@ impl Receiver {
         let Service { store, cache, .. } = &*self.service;
         Ok(match meaning {
             Meaning::Nothing(reason) => Answer::new(StatusCode::OK, "ignored", reason),
-            Meaning::Job(job) => {
-                Span::current().record("repository", &job.repository_name).record("pr", job.number);
-                match self.intake.store(job).await? {
-                    Stored::Queued => Answer::new(StatusCode::ACCEPTED, "queued", "queued"),
-                    Stored::Duplicate => Answer::new(StatusCode::ACCEPTED, "duplicate", "already received"),
-                }
-            }
+            Meaning::Job(ticket) => self.queue(ticket).await?,
+            Meaning::SuiteRerun(origin, rerun) => self.rerun_suite(origin, rerun).await?,
             Meaning::InstallationRemoved(installation) => {
                 store.remove_installation(installation).await?;
                 cache.retain(|tenant| tenant.installation != installation);
@@ -130,6 +130,24 @@ impl Receiver {
                 Answer::new(StatusCode::OK, "removed", "the repositories' data is deleted")
             }
         })
+    }
+
+    async fn queue(&self, ticket: Ticket) -> anyhow::Result<Answer> {
+        Span::current().record("repository", &ticket.repository_name).record("pr", ticket.number);
+        Ok(match self.intake.store(ticket).await? {
+            Stored::Queued => Answer::new(StatusCode::ACCEPTED, "queued", "queued"),
+            Stored::Duplicate => Answer::new(StatusCode::ACCEPTED, "duplicate", "already received"),
+        })
+    }
+
+    /// The one delivery that waits for GitHub, since the queue holds jobs by their pull request. If that fails, it is
+    /// asked for again like any other that was not stored.
+    async fn rerun_suite(&self, origin: Origin, rerun: SuiteRerun) -> anyhow::Result<Answer> {
+        let client = self.service.app.grant(origin.tenant.installation, origin.tenant.repository).reviewer();
+        match tokio::time::timeout(LOOKUP_TIME, rerun.trigger(&client)).await?? {
+            Some(trigger) => self.queue(origin.ticket(&trigger)?).await,
+            None => Ok(Answer::new(StatusCode::OK, "ignored", "rolecall has no check on this commit")),
+        }
     }
 }
 

@@ -57,6 +57,12 @@ impl Pull {
         self.event_from("check_run", "rerequested", MAINTAINER, json!({"check_run": run}))
     }
 
+    /// A click on "Re-run all checks", for a fork.
+    pub fn rerun_all(&self) -> Event {
+        let suite = json!({"head_sha": self.head(), "pull_requests": []});
+        self.event_from("check_suite", "rerequested", MAINTAINER, json!({"check_suite": suite}))
+    }
+
     fn json(&self) -> Value {
         pull_json(&self.repository.name, self.repository.id, &self.edit(|pull| pull.clone()))
     }

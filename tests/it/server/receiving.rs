@@ -74,6 +74,23 @@ fn what_is_not_for_us_gets_a_2xx_and_no_job() {
 }
 
 #[test]
+fn rerunning_all_checks_finds_a_forks_pull_request_by_our_check() {
+    let scene = Scene::new();
+    let (server, _other, pull) = (scene.serve(), scene.open(), scene.open());
+    pull.edit(|pull| pull.head_repository = Some("stranger/widgets".into()));
+    assert_eq!(Delivery::from(pull.rerun_all()).send(server.port), Some(200), "there is no check to run again");
+    server.handle(pull.event("opened"));
+
+    let rerun = Delivery::from(pull.rerun_all());
+    scene.github.inject(crate::github::Fault::new("GET", "/check-runs$", 403));
+    assert_eq!([(); 3].map(|()| rerun.send(server.port).unwrap()), [503, 202, 202]);
+    server.settle();
+    let checks = scene.repository.checks();
+    assert_eq!(checks.len(), 2);
+    assert!(checks.iter().all(|check| check.head == pull.head() && check.conclusion.is_some()), "{checks:?}");
+}
+
+#[test]
 fn only_listed_owners_are_served() {
     let scene = Scene::new();
     scene.configure(json!({"owners": ["ACME"]}));
