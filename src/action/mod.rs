@@ -17,7 +17,7 @@ use crate::git::Repository;
 use crate::github::{Client, Credentials, Hosts, reports_branch};
 use crate::limits::github::EVENT_BYTES;
 use crate::operator::{self, Operator};
-use crate::pull::{self, Handled, Host, Ignored, ModelSource, PullError, Trigger};
+use crate::pull::{self, Handled, Host, Ignored, ModelSource, PullError, Trigger, Workflow};
 use crate::report::Exit;
 use crate::review::Control;
 
@@ -59,10 +59,12 @@ async fn handle_event(cancel: CancellationToken) -> anyhow::Result<Handled> {
     }
     let hosts = Hosts::from_env()?;
     let (client, operator) = (Client::new(&hosts, credentials)?, Arc::new(Operator::load()?));
-    let run_url = |id| format!("{}/actions/runs/{id}", hosts.repository_url(&trigger.repo));
+    let workflow = workflow();
     let host = Host {
         evidence: evidence::handed_in(),
-        rest_at: operator::var("GITHUB_RUN_ID").and_then(|id| id.parse::<u64>().ok()).map(run_url),
+        rest_at: workflow
+            .map(|Workflow { run, .. }| format!("{}/actions/runs/{run}", hosts.repository_url(&trigger.repo))),
+        workflow,
         ..Host::new(client, operator, ModelSource::OnDemand, Repository::scratch().await?)
     };
     if trigger.from_outside && !host.models(true).await.is_ok_and(|models| !models.secrets().is_empty()) {
@@ -78,6 +80,11 @@ async fn handle_event(cancel: CancellationToken) -> anyhow::Result<Handled> {
         handled.warnings.push(format!("The reports were not committed: {error}"));
     }
     Ok(handled)
+}
+
+fn workflow() -> Option<Workflow> {
+    let number = |name| operator::var(name)?.parse::<u64>().ok();
+    Some(Workflow { run: number("GITHUB_RUN_ID")?, is_rerun: number("GITHUB_RUN_ATTEMPT") > Some(1) })
 }
 
 fn required(name: &str) -> anyhow::Result<String> {

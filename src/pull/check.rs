@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::visit::Visit;
-use super::{Host, PullError};
+use super::{Host, PullError, Workflow};
 use crate::diff::ObjectId;
 use crate::github::{CheckRun, CheckUpdate, GithubError, PullRequest, write_once};
 use crate::limits::github::CONCLUSION_PAUSES;
@@ -28,7 +28,26 @@ pub fn pull_number(external_id: &str) -> Option<u64> {
 /// The same for every attempt at one of the App's jobs, and otherwise new.
 pub fn external_id(host: &Host, pull: &PullRequest) -> String {
     let run = host.lease.as_ref().map_or_else(|| fastrand::i64(0..), |lease| lease.job().id);
-    format!("{}:{run}", pull.number)
+    match host.workflow {
+        Some(workflow) => format!("{}{run}", workflow_prefix(pull, workflow)),
+        None => format!("{}:{run}", pull.number),
+    }
+}
+
+fn workflow_prefix(pull: &PullRequest, workflow: Workflow) -> String {
+    format!("{}:{}:", pull.number, workflow.run)
+}
+
+/// Cancels what a lost runner left in progress. Those of other workflow runs may still be at work.
+async fn cancel_earlier_attempts(host: &Host, pull: &PullRequest) -> Result<(), GithubError> {
+    let Some(workflow) = host.workflow.filter(|workflow| workflow.is_rerun) else { return Ok(()) };
+    let prefix = workflow_prefix(pull, workflow);
+    for run in own_runs(host, pull, &pull.head.sha).await? {
+        if run.conclusion.is_none() && run.external_id.is_some_and(|id| id.starts_with(&prefix)) {
+            host.client.conclude_check(pull.repo(), run.id, &check::cancelled("the workflow was run again")).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Ours on `head`, for this pull request.
@@ -63,6 +82,8 @@ pub async fn start(host: &Host, pull: &PullRequest) -> Result<Check, PullError> 
     if !inherited.is_empty() {
         return Ok(Check::Running(inherited));
     }
+    // The new run is the one that GitHub goes by, so a failure here loses only tidiness.
+    let _ = cancel_earlier_attempts(host, pull).await;
     let (head, id) = (&pull.head.sha, external_id(host, pull));
     if let Some(lease) = &host.lease {
         lease.set_open_check(Some(head)).await?;

@@ -23,12 +23,21 @@ pub struct Host {
     pub login: Option<String>,
     /// The App's job. With one, the ledger is in the store and never in the comment, and spending is capped.
     pub lease: Option<Lease>,
+    /// The workflow run that this is a step of.
+    pub workflow: Option<Workflow>,
     /// What an earlier attempt has paid for.
     pub resume: Vec<Checkpoint>,
     /// What other tools have found, beyond the annotations of failed checks.
     pub evidence: Vec<Evidence>,
     /// The URL of the whole report, for a comment that has to be cut.
     pub rest_at: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Workflow {
+    pub run: u64,
+    /// An earlier attempt at the same run has ended, perhaps without concluding its check.
+    pub is_rerun: bool,
 }
 
 pub enum ModelSource {
@@ -47,6 +56,7 @@ impl Host {
             repository,
             login: None,
             lease: None,
+            workflow: None,
             resume: Vec::new(),
             evidence: Vec::new(),
             rest_at: None,

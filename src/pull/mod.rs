@@ -12,7 +12,7 @@ mod trigger;
 mod visit;
 
 pub use error::PullError;
-pub use host::{Host, ModelSource};
+pub use host::{Host, ModelSource, Workflow};
 pub use inputs::Order;
 pub use trigger::{Ignored, SuiteRerun, Trigger};
 

@@ -92,8 +92,8 @@ impl Visit<'_> {
         let (started, source, evidence, threads) = join!(
             async { if starts_check { check::start(host, pull).await.map(Some) } else { Ok(None) } },
             self.fetch_source(),
-            inputs::evidence(host, pull),
-            inputs::threads(host, pull, with_check),
+            self.control.cancel.run_until_cancelled(inputs::evidence(host, pull)),
+            self.control.cancel.run_until_cancelled(inputs::threads(host, pull, with_check)),
         );
         // Whatever else has failed, these two decide how that failure is shown.
         match &started {
@@ -102,6 +102,7 @@ impl Visit<'_> {
             Err(_) => self.check = Check::Wanted,
         }
         self.source = source.as_ref().ok().cloned();
+        let (evidence, threads) = evidence.zip(threads).ok_or(PullError::Cancelled)?;
         let (source, threads) = (started.and(source)?, threads?);
         (self.posted.inline, self.posted.states) = (threads.inline, threads.states);
         self.dismiss_resolved().await;

@@ -132,6 +132,45 @@ fn a_cancelled_job_concludes_its_check() {
     gate.open();
 }
 
+#[cfg(unix)]
+#[test]
+fn a_job_that_is_cancelled_while_github_hangs_on_a_read_concludes_its_check() {
+    let (scene, gate) = (Scene::new(), Gate::new());
+    let held = gate.clone();
+    scene.github.hook(move |_, request| {
+        if request.method == "GET" && request.path.ends_with("/check-runs") {
+            held.hold();
+        }
+        None
+    });
+    let running = scene.runner(&scene.pull.event("opened")).rolecall.spawn(["action"]);
+    gate.wait_for(1);
+    running.signal("TERM");
+
+    running.wait().exits(4);
+    assert_eq!(scene.conclusion(), "cancelled");
+    let reads =
+        scene.github.requests().into_iter().filter(|one| one.method == "GET" && one.path.ends_with("/check-runs"));
+    assert_eq!(reads.count(), 1, "the read was waited out and sent again");
+    gate.open();
+}
+
+#[test]
+fn a_rerun_cancels_the_check_that_its_lost_runner_left_and_no_other() {
+    let (model, gate) = slow_model();
+    let scene = Scene::with(&[], model);
+    let runner = |run| scene.runner(&scene.pull.event("opened")).env("GITHUB_RUN_ID", run);
+    for (run, calls) in [("7", 3), ("77", 6)] {
+        let _killed = runner(run).rolecall.spawn(["action"]);
+        gate.wait_for(calls);
+    }
+    gate.open();
+
+    runner("7").env("GITHUB_RUN_ATTEMPT", "2").run().exits(0);
+    let conclusions: Vec<_> = scene.repository.checks().into_iter().map(|run| run.conclusion).collect();
+    assert_eq!(conclusions, [Some("cancelled".into()), None, Some("success".into())]);
+}
+
 #[test]
 fn two_runs_that_both_find_no_comment_leave_one_comment_and_one_thread() {
     let scene = Scene::new();
