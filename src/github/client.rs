@@ -117,8 +117,7 @@ impl Client {
     pub async fn paged<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, GithubError> {
         let (pages, more) = self.pages::<Vec<T>>(route, PAGES).await?;
         if more {
-            let cause = format!("the list is longer than {} items", PAGES * 100);
-            return Err(GithubError::Unusable { request: format!("GET {route}"), cause });
+            return Err(GithubError::unusable_get(route, format!("the list is longer than {} items", PAGES * 100)));
         }
         Ok(pages.into_iter().flatten().collect())
     }

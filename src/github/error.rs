@@ -56,6 +56,10 @@ impl GithubError {
         }
     }
 
+    pub(super) fn unusable_get(route: &str, cause: impl ToString) -> Self {
+        Self::Unusable { request: format!("GET {route}"), cause: cause.to_string() }
+    }
+
     /// Names the permission that a refused request needs, where GitHub did not.
     pub(super) fn needing(mut self, permission: &str) -> Self {
         if let Self::Refused { status: 403, needs, .. } = &mut self {

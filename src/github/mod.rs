@@ -15,6 +15,7 @@ mod pulls;
 mod repo;
 pub mod reports_branch;
 mod threads;
+mod trees;
 
 pub use checks::{CheckRun, CheckUpdate, Conclusion};
 pub use client::{Client, Credentials, write_once};

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::trees::Entry;
 use super::{Client, GithubError, Repo, encode};
 use crate::contract::ReportPath;
 use crate::diff::ObjectId;
@@ -44,7 +45,7 @@ pub async fn commit(
     number: u64,
     files: &[(ReportPath, String)],
 ) -> Result<String, BranchError> {
-    let branch = Branch { client, git: repo.route("git"), name: branch };
+    let branch = Branch { client, repo, git: repo.route("git"), name: branch };
     let mut race = 0;
     loop {
         race += 1;
@@ -67,6 +68,7 @@ pub async fn commit(
 
 struct Branch<'a> {
     client: &'a Client,
+    repo: &'a Repo,
     /// The route of the repository's git data.
     git: String,
     name: &'a str,
@@ -92,8 +94,7 @@ impl Branch<'_> {
             reference => reference?.object.sha,
         };
         let tree = self.client.get::<Commit>(&format!("{}/commits/{commit}", self.git)).await?.tree.sha;
-        let root: Listing = self.client.get(&format!("{}/trees/{tree}", self.git)).await?;
-        if !root.is_ours() {
+        if !is_ours(&self.client.folder(self.repo, tree.as_str()).await?) {
             return Err(BranchError::NotOurs(self.name.to_owned()));
         }
         Ok(Some(Tip { commit, tree }))
@@ -139,23 +140,10 @@ impl Branch<'_> {
     }
 }
 
-#[derive(Deserialize)]
-struct Listing {
-    tree: Vec<Entry>,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    path: String,
-    r#type: String,
-}
-
-impl Listing {
-    fn is_ours(&self) -> bool {
-        let is_folder_of_reports = |entry: &Entry| {
-            entry.r#type == "tree" && entry.path.strip_prefix("pr-").is_some_and(|number| number.parse::<u64>().is_ok())
-        };
-        self.tree.iter().any(|entry| entry.path == MARKER)
-            && self.tree.iter().all(|entry| entry.path == MARKER || is_folder_of_reports(entry))
-    }
+fn is_ours(root: &[Entry]) -> bool {
+    let is_folder_of_reports = |entry: &Entry| {
+        entry.is_folder() && entry.name.strip_prefix("pr-").is_some_and(|number| number.parse::<u64>().is_ok())
+    };
+    root.iter().any(|entry| entry.name == MARKER)
+        && root.iter().all(|entry| entry.name == MARKER || is_folder_of_reports(entry))
 }

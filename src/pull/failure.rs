@@ -23,7 +23,8 @@ impl Visit<'_> {
                 .await;
         }
         let summary = format!("{}\n\nComment `/rolecall review` to try again.", sanitiser.fenced(&cause, "text"));
-        let update = publish::check::failed("Review failed: this change was not reviewed", summary, self.is_gated());
+        let update =
+            publish::check::failed("Review failed: this change was not reviewed", summary, self.may_be_gated().await);
         let notice = format!(
             "❌ Review failed: `{}` was not reviewed. {} Comment `/rolecall review` to try again.",
             self.pull.head.sha.short(),

@@ -5,6 +5,7 @@ mod commands;
 mod dismissals;
 mod error;
 mod failure;
+mod gate;
 mod host;
 mod inputs;
 mod run;

@@ -1,7 +1,7 @@
 //! The check run, with and without a gate.
 
 use super::scene::{GATED, LIB, Scene, model_finding, subtracts};
-use crate::github::MAINTAINER;
+use crate::github::{Fault, MAINTAINER};
 use crate::support::{Answer, FakeModel};
 
 /// The exit code and the conclusion, first with no gate and then with `fail_on: high`.
@@ -112,6 +112,35 @@ fn a_broken_config_or_a_missing_model_fails_in_plain_sight() {
     runner.env("ROLECALL_API_KEY", "").run().exits(2).says("API_KEY");
     assert_eq!(scene.conclusion(), "neutral");
     scene.comment_has("was not reviewed");
+}
+
+#[test]
+fn a_broken_config_blocks_only_if_it_may_mean_a_gate() {
+    for (config, conclusion) in [
+        ("# fail_on: high\nignore: [", "neutral"),
+        ("drafts: perhaps", "neutral"),
+        ("fail_on: high\nignore: [", "failure"),
+        ("fial_on: HIGH", "failure"),
+        ("\u{feff}Fail-On: hihg\r\n", "failure"),
+    ] {
+        let scene = Scene::with(&[(".agents/rolecall.yaml", config)], FakeModel::clean());
+        scene.opened().exits(2);
+        assert_eq!(scene.conclusion(), conclusion, "{config}");
+    }
+}
+
+#[test]
+fn a_fetch_that_fails_blocks_unless_it_is_known_that_there_is_no_gate() {
+    let refusing = |route: &'static str, fail_on: &'static str| {
+        move |scene: &Scene| {
+            scene.github.inject(Fault::new("GET", route, 404).times(100));
+            scene.runner(&scene.pull.event("opened")).env("ROLECALL_FAIL_ON", fail_on).run()
+        }
+    };
+    assert_eq!(both_ways(FakeModel::clean, refusing("/info/refs", "")), expect((4, "neutral"), (4, "failure")));
+    assert_eq!(both_ways(FakeModel::clean, refusing("/info/refs", "low")), expect((4, "failure"), (4, "failure")));
+    assert_eq!(both_ways(FakeModel::clean, refusing("/info/refs", "none")), expect((4, "neutral"), (4, "neutral")));
+    assert_eq!(both_ways(FakeModel::clean, refusing("/info/refs|/git/", "")), expect((4, "failure"), (4, "failure")));
 }
 
 #[test]

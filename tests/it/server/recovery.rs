@@ -84,6 +84,7 @@ fn a_job_that_keeps_failing_shows_it_and_a_redelivery_revives_it(database: Datab
 fn a_job_that_keeps_killing_its_worker_is_given_up(database: Database) {
     let (scene, gate) = held(database);
     scene.configure(json!({"attempts": 1, "lease_seconds": 2}));
+    scene.repository.land(&[(".agents/rolecall.yml", "fail_on: high\n")]);
     let (server, pull) = (scene.serve(), scene.open());
     server.deliver(pull.event("opened"));
     gate.wait_for(3);
@@ -91,7 +92,7 @@ fn a_job_that_keeps_killing_its_worker_is_given_up(database: Database) {
 
     scene.serve().settle();
     assert_eq!((scene.model.calls().len(), scene.repository.checks().len()), (3, 1));
-    assert_eq!(conclusion(&pull).unwrap(), "failure", "the config is not read again, so it may be a gate");
+    assert_eq!(conclusion(&pull).unwrap(), "failure");
     assert!(pull.bot_comments()[0].body.contains("its worker stopped"));
     gate.open();
 }
@@ -107,7 +108,9 @@ fn a_failure_is_shown_once_github_is_back(database: Database) {
     wait_until("it could not even give up", || server.metric(r#"attempts_total{ending="retry"}"#) >= 1.0);
     scene.github.clear_faults();
     server.settle();
-    assert_eq!((conclusion(&pull).unwrap().as_str(), scene.repository.checks().len()), ("failure", 1));
+    let check = pull.check().unwrap();
+    assert!(check.title.starts_with("Review failed"), "{check:?}");
+    assert_eq!((check.conclusion.unwrap().as_str(), scene.repository.checks().len()), ("neutral", 1));
 }
 
 fn a_github_that_hangs_costs_one_try(database: Database) {

@@ -1,0 +1,55 @@
+//! Whether a failure has to block a merge, when the review did not get as far as its settings.
+//!
+//! A pull request can make a fetch fail, and a slip can break the config. Neither may open a gate, so only a config
+//! that is seen to set none counts as setting none.
+
+use super::visit::Visit;
+use crate::config::RepositoryConfig;
+use crate::config::places::{AGENTS, CONFIG_FILES};
+use crate::github::GithubError;
+use crate::limits::persona::FILE_BYTES;
+use crate::report::Severity;
+use crate::yaml::Document;
+
+impl Visit<'_> {
+    pub async fn may_be_gated(&self) -> bool {
+        let operator = &self.host.operator;
+        match operator.overrides.fail_on {
+            _ if self.source.is_some() => self.is_gated(),
+            Some(bar) => bar.is_some(),
+            None => operator.config.ceilings.fail_on.is_some() || self.config_may_gate().await.unwrap_or(true),
+        }
+    }
+
+    /// A missing file is known by its folder's listing, since a 404 can also mean a token that may not look.
+    async fn config_may_gate(&self) -> Result<bool, GithubError> {
+        let (client, repo) = (&self.host.client, self.pull.repo());
+        let root = client.folder(repo, &self.pull.base.repo.default_branch).await?;
+        let Some(agents) = root.iter().find(|entry| entry.name == AGENTS) else { return Ok(false) };
+        if !agents.is_folder() {
+            return Ok(true);
+        }
+        for entry in client.folder(repo, agents.sha.as_str()).await? {
+            let path = format!("{AGENTS}/{}", entry.name);
+            if CONFIG_FILES.iter().any(|config| config.eq_ignore_ascii_case(&path))
+                && (!entry.is_file() || may_gate(&Document::new(path, &client.file(repo, &entry.sha).await?).text))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// A config that has faults may mean a gate if it has either half of one, as `fail_onn: high` and `fail_on: hihg` do.
+fn may_gate(text: &str) -> bool {
+    if text.len() > FILE_BYTES {
+        return true;
+    }
+    let (config, faults) = RepositoryConfig::parse(text);
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut words =
+        lines.flat_map(|line| line.split(|character: char| !character.is_alphabetic())).map(str::to_lowercase);
+    config.fail_on.is_some()
+        || (!faults.is_empty() && words.any(|word| word.starts_with("fail") || word.parse::<Severity>().is_ok()))
+}
