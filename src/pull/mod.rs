@@ -87,6 +87,8 @@ impl Handled {
             None if self.cut_short => Outcome::Failed,
             None => Outcome::Skipped,
             Some(Review { unpublished: Some(_), .. }) => Outcome::Failed,
+            // Whoever acts on `clean` must not get it from a question.
+            Some(review) if review.is_answer && review.report.outcome == Outcome::Clean => Outcome::Skipped,
             Some(review) => review.report.outcome,
         }
     }

@@ -154,6 +154,9 @@ impl Attempt<'_> {
         let Some(review) = handled.review else { return skipped(handled.note) };
         let mut notes: Vec<String> = review.unpublished.iter().map(ToString::to_string).collect();
         notes.extend(review.report.reason.iter().cloned().chain(handled.warnings));
+        if review.is_answer && outcome == Outcome::Skipped {
+            notes.push("a question was answered".to_owned());
+        }
         // The store keeps the reports too, so this is no reason to run the job again.
         if let Err(error) = self.commit_reports(&review).await {
             tracing::warn!(%error, "the reports were not committed");

@@ -156,6 +156,7 @@ fn a_question_is_answered_once_and_touches_neither_the_check_nor_the_comment() {
     assert_eq!((scene.pull.bot_comments().len(), scene.model_calls()), (2, calls + 1));
     assert_eq!((scene.sticky().body, scene.repository.checks().len()), (comment, 1));
     assert!(!runner.outputs().contains_key("sarif"), "an upload of it would close every alert");
+    assert_eq!(runner.outputs()["outcome"], "skipped", "a finding is open, so it is not clean");
 }
 
 #[test]
