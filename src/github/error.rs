@@ -49,6 +49,12 @@ impl GithubError {
         matches!(self, Self::Unreachable { .. } | Self::Refused { status: 500.., .. })
     }
 
+    /// GitHub's words are no contract, so this may only choose ours.
+    pub fn is_about_a_personal_token(&self) -> bool {
+        let signs = ["via a GitHub App", "personal access token"];
+        matches!(self, Self::Refused { status: 403, message, .. } if signs.iter().any(|sign| message.contains(sign)))
+    }
+
     pub fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::RateLimited { wait, .. } => Some(*wait),

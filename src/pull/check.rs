@@ -95,6 +95,9 @@ pub async fn start(host: &Host, pull: &PullRequest) -> Result<Check, PullError> 
     match write_once(|| host.client.start_check(pull.repo(), head, NAME, &id), find).await {
         Ok(run) => Ok(Check::Running(vec![run.id])),
         Err(error) if error.is_transient() => Err(error.into()),
+        Err(error) if error.is_about_a_personal_token() => {
+            Ok(Check::Forbidden("There is no check run, as a person's token cannot write one.".to_owned()))
+        }
         Err(error) => Ok(Check::Forbidden(format!("There is no check run. {error}"))),
     }
 }

@@ -49,7 +49,7 @@ impl Visit<'_> {
     }
 
     pub async fn help(&self, problem: Option<&str>) -> Result<Handled, PullError> {
-        let shown = problem.map(|problem| self.sanitiser().inline(&text::shorten(problem, CAUSE_BYTES)));
+        let shown = problem.map(|problem| self.sanitiser().inline(&capitalised(&text::shorten(problem, CAUSE_BYTES))));
         self.reply("help", &shown.map_or_else(|| HELP.to_owned(), |problem| format!("{problem}\n\n{HELP}"))).await?;
         Ok(Handled::noting(problem.unwrap_or("the help was posted")))
     }
@@ -91,4 +91,10 @@ impl Visit<'_> {
             finding.unwrap_or_default()
         ))
     }
+}
+
+/// Errors are worded to follow a colon, and a reply starts with one.
+fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }

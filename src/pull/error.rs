@@ -24,6 +24,11 @@ pub enum PullError {
     Review(#[from] ReviewError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(
+        "no model is configured. Store a provider's key as a secret, with `gh secret set ROLECALL_API_KEY`, and give \
+         it to the step as `api-key`"
+    )]
+    NoKey,
     /// Unwinds a visit, which then cancels its check and posts nothing.
     #[error("the run was cancelled")]
     Cancelled,
@@ -39,7 +44,9 @@ impl PullError {
             Self::Github(error) => error.is_transient(),
             Self::Git(error) | Self::Review(ReviewError::Git(error)) => error.is_transient(),
             Self::Store(_) | Self::ModelUnavailable(_) => true,
-            Self::Review(ReviewError::Usage(_)) | Self::Catalog(_) | Self::Setup(_) | Self::Cancelled => false,
+            Self::Review(ReviewError::Usage(_)) | Self::Catalog(_) | Self::Setup(_) | Self::NoKey | Self::Cancelled => {
+                false
+            }
         }
     }
 
@@ -54,7 +61,7 @@ impl PullError {
         match self {
             Self::Github(error) if matches!(error.status(), Some(401 | 403 | 404)) => Exit::Usage,
             Self::Github(GithubError::Setup(_)) | Self::Git(GitError::Missing) => Exit::Usage,
-            Self::Catalog(_) | Self::Setup(_) => Exit::Usage,
+            Self::Catalog(_) | Self::Setup(_) | Self::NoKey => Exit::Usage,
             Self::Review(error) if error.is_usage() => Exit::Usage,
             _ => Exit::Failed,
         }

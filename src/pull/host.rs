@@ -6,7 +6,7 @@ use super::PullError;
 use crate::context::Evidence;
 use crate::git::Repository;
 use crate::github::Client;
-use crate::model::{Choice, Models};
+use crate::model::{Choice, Models, SetupError};
 use crate::operator::Operator;
 use crate::review::Checkpoint;
 use crate::store::Lease;
@@ -42,7 +42,7 @@ pub struct Workflow {
 
 pub enum ModelSource {
     Ready(Models),
-    /// Chosen once there is work for one, so that a skip or a refusal needs no key and downloads nothing.
+    /// In a workflow: chosen once there is work for one, so that a skip or a refusal needs no key and downloads nothing.
     OnDemand,
 }
 
@@ -70,7 +70,11 @@ impl Host {
             ModelSource::OnDemand => {
                 let cache_dir = self.operator.cache_dir.clone();
                 let choice = Choice { name: None, interactive: false, dry_run, cache_dir };
-                Ok(Models::choose(&self.operator.config.models, choice).await?)
+                Models::choose(&self.operator.config.models, choice).await.map_err(|error| match error {
+                    // Its advice is for a terminal.
+                    SetupError::NothingConfigured => PullError::NoKey,
+                    error => error.into(),
+                })
             }
         }
     }

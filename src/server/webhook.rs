@@ -23,6 +23,8 @@ use crate::limits::server::DELIVERY_ID_BYTES;
 use crate::pull::SuiteRerun;
 use crate::store::Ticket;
 
+const ELSEWHERE: &str =
+    "rolecall takes GitHub's deliveries at /webhook. Its status page is at ROLECALL_ADMIN_LISTEN, if that is set.\n";
 /// Half of the time for which GitHub waits for an answer.
 const LOOKUP_TIME: Duration = Duration::from_secs(5);
 
@@ -62,7 +64,12 @@ pub fn router(service: &Arc<Service>, secret: &SecretString) -> Router {
         verifier: Verifier::new(secret, service.config.receive_seconds.duration()),
         intake: Intake::start(Arc::clone(service)),
     };
-    Router::new().route("/webhook", post(deliver)).with_state(Arc::new(receiver)).merge(probes(service))
+    let elsewhere = async || (StatusCode::NOT_FOUND, ELSEWHERE);
+    Router::new()
+        .route("/webhook", post(deliver))
+        .with_state(Arc::new(receiver))
+        .merge(probes(service))
+        .fallback(elsewhere)
 }
 
 pub fn probes(service: &Arc<Service>) -> Router {

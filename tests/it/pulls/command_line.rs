@@ -27,6 +27,7 @@ fn post_with_a_persons_token_keeps_one_comment_and_does_without_a_check() {
     let scene = Scene::new().allowed(Access { login: "dana".into(), ..Access::workflow() });
     for _ in 0..2 {
         let output = scene.machine().rolecall.review(["acme/widgets#1", "--post"]).exits(0).says("no check run");
+        let output = output.never_says("checks: write");
         assert_eq!(output.json()["outcome"], "findings");
     }
     let authors: Vec<String> = scene.pull.comments_where(|_| true).into_iter().map(|comment| comment.author).collect();

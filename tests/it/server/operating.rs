@@ -37,6 +37,7 @@ fn the_public_listener_shows_nothing_private() {
     for path in ["/", "/metrics", "/jobs/1/report.md"] {
         assert_eq!((wire::get(server.port, path).0, wire::get(server.admin, path).0), (404, 200));
     }
+    assert!(wire::get(server.port, "/").1.contains("ROLECALL_ADMIN_LISTEN"));
     assert_eq!(wire::get(server.admin, "/jobs/1/%00").0, 404);
 }
 
