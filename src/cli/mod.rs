@@ -3,6 +3,7 @@
 mod check;
 mod doctor;
 mod init;
+mod manual;
 mod progress;
 mod pull;
 mod review;
@@ -22,7 +23,7 @@ use crate::report::Exit;
 
 /// Reviews a change with read-only personas whose contracts are enforced by code.
 #[derive(Parser)]
-#[command(name = "rolecall", version, max_term_width = 100)]
+#[command(name = "rolecall", version, max_term_width = 100, after_help = manual::OVERVIEW)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,6 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run personas on a change or a pull request
+    #[command(after_help = manual::REVIEW)]
     Review(Box<review::Args>),
     /// List the personas, with where each came from and what it may do
     Roles(roles::Args),
@@ -43,13 +45,18 @@ enum Command {
     /// Try git, the model and the GitHub credentials
     Doctor(doctor::Args),
     /// Handle one GitHub Actions event
+    #[command(after_help = manual::ACTION)]
     Action,
     /// Run the GitHub App
+    #[command(after_help = manual::SERVE)]
     Serve(serve::Args),
     /// Register a GitHub App and save its credentials
     Setup(setup::Args),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     Man,
 }
@@ -103,25 +110,11 @@ impl Command {
                 Ok(Exit::Success)
             }
             Self::Man => {
-                print(&man_page()?)?;
+                print(&manual::page(Cli::command())?)?;
                 Ok(Exit::Success)
             }
         }
     }
-}
-
-/// One page, with each subcommand's options after the overview.
-fn man_page() -> io::Result<String> {
-    let mut page = Vec::new();
-    let root = Cli::command();
-    clap_mangen::Man::new(root.clone()).render(&mut page)?;
-    for command in root.get_subcommands().filter(|command| command.get_arguments().next().is_some()) {
-        let mut options = Vec::new();
-        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
-        let heading = format!(".SH \"ROLECALL {}\"", command.get_name().to_uppercase());
-        page.extend(String::from_utf8_lossy(&options).replacen(".SH OPTIONS", &heading, 1).bytes());
-    }
-    Ok(String::from_utf8_lossy(&page).into_owned())
 }
 
 /// Writes to stdout, with colour only where it is wanted. A reader that has had enough, like `head`, is no error.

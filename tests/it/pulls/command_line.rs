@@ -1,4 +1,4 @@
-//! `rolecall review PULL_REQUEST` and `rolecall init`.
+//! `rolecall review PULL_REQUEST`, `rolecall init` and the help.
 
 use super::scene::{Scene, slow_model};
 use crate::github::Access;
@@ -64,6 +64,14 @@ fn init_writes_files_that_check_accepts_and_overwrites_nothing() {
     project.write(".github/workflows/rolecall.yml", "mine");
     project.command().run(["init"]).exits(0).never_says("Wrote");
     assert_eq!(project.read(".github/workflows/rolecall.yml"), "mine");
+}
+
+#[test]
+fn the_help_and_the_man_page_give_the_variables_and_the_exit_codes() {
+    let project = Project::new();
+    project.command().run(["serve", "--help"]).exits(0).says("ROLECALL_ADMIN_LISTEN");
+    let page = project.command().run(["man"]).exits(0).says("ROLECALL_MODEL").says("Exit status");
+    page.says("ROLECALL INIT").never_says("review(1)");
 }
 
 #[test]
