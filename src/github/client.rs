@@ -19,6 +19,7 @@ use super::error::header;
 use super::limiter::Limiter;
 use super::{GithubError, Hosts};
 use crate::limits::github::{ATTEMPTS, CONNECT_TIME, PAGES, RATE_LIMIT_WAIT, REPLY_BYTES, REQUEST_TIME};
+use crate::web;
 
 /// Gives the current token. Its argument is the last one, if GitHub has just refused that.
 pub type Refresh =
@@ -52,7 +53,7 @@ pub struct Client {
 impl Client {
     pub fn new(hosts: &Hosts, credentials: Credentials) -> Result<Self, GithubError> {
         let failed = |error: &(dyn Error + 'static)| {
-            GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", root_cause(error)))
+            GithubError::Setup(format!("cannot set up HTTPS for GitHub: {}", cause(error)))
         };
         // octocrab follows redirects, and drops the token when one leaves the origin.
         let mut http =
@@ -62,7 +63,7 @@ impl Client {
             http = http.no_proxy();
         }
         let transport = Octocrab::builder()
-            .add_header(USER_AGENT, concat!("rolecall/", env!("CARGO_PKG_VERSION")).to_owned())
+            .add_header(USER_AGENT, web::USER_AGENT.to_owned())
             .build_with_reqwest(http.build().map_err(|error| failed(&error))?)
             .map_err(|error| failed(&error))?;
         Ok(Self { transport: Arc::new(transport), hosts: Arc::new(hosts.clone()), credentials, limiter: None })
@@ -220,14 +221,14 @@ impl Client {
         };
         let unreachable = |cause: String| GithubError::Unreachable { request: call.name(), cause };
         let exchange = async {
-            let response = self.transport.execute(request).await.map_err(|error| unreachable(root_cause(&error)))?;
+            let response = self.transport.execute(request).await.map_err(|error| unreachable(cause(&error)))?;
             let (parts, body) = response.into_parts();
             match Limited::new(body, REPLY_BYTES).collect().await {
                 Ok(body) => Ok(Response::from_parts(parts, body.to_bytes())),
                 Err(error) if error.is::<http_body_util::LengthLimitError>() => {
                     Err(call.unusable(format!("it is longer than {REPLY_BYTES} bytes")))
                 }
-                Err(error) => Err(unreachable(root_cause(&*error))),
+                Err(error) => Err(unreachable(cause(&*error))),
             }
         };
         let late = |_| unreachable(format!("nothing came within {} seconds", REQUEST_TIME.as_secs()));
@@ -249,14 +250,15 @@ fn next_link(links: &str) -> Option<&str> {
         .map(|(url, _)| url)
 }
 
-/// The innermost cause. The layers above it say only that a request failed, and octocrab's add a backtrace.
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
-    // The only deadline below ours is the one for connecting.
-    if innermost.is::<tokio::time::error::Elapsed>() {
+/// The layers above the innermost say only that a request failed, and octocrab's add a backtrace.
+fn cause(error: &(dyn Error + 'static)) -> String {
+    let mut layers = std::iter::successors(Some(error), |error| (*error).source());
+    if layers.any(|layer| {
+        layer.downcast_ref::<reqwest::Error>().is_some_and(|error| error.is_connect() && error.is_timeout())
+    }) {
         return format!("no connection was made within {} seconds", CONNECT_TIME.as_secs());
     }
-    innermost.to_string()
+    web::root_cause(error)
 }
 
 /// Makes a write that must not happen twice. When its fate is in doubt, `find` looks for it before it is sent again.

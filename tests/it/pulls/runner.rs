@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::scene::{LIB, Scene, model_finding, subtracts};
 use crate::github::Access;
-use crate::support::{finding, unused_port};
+use crate::support::finding;
 
 #[test]
 fn the_outputs_name_the_outcome_the_counts_and_the_reports() {
@@ -88,7 +88,6 @@ fn a_missing_secret_is_named_in_a_workflows_terms() {
     let scene = Scene::new();
     let runner = scene.runner(&scene.pull.event("opened"));
     let runner = runner.env("ROLECALL_MODEL", "").env("ROLECALL_BASE_URL", "").env("ROLECALL_API_KEY", "");
-    let runner = runner.env("OLLAMA_HOST", &format!("127.0.0.1:{}", unused_port()));
     runner.run().exits(2).says("gh secret set ROLECALL_API_KEY").never_says("--model");
     scene.comment_has("gh secret set ROLECALL_API_KEY");
 }
