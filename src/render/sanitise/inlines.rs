@@ -163,7 +163,7 @@ pub fn is_live(word: &str) -> bool {
 }
 
 pub fn is_command(line: &str) -> bool {
-    line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+    line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
 /// Escapes no more than it must, since people also read a comment's source in their mail.
