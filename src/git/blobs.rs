@@ -6,7 +6,7 @@ use tokio::sync::Mutex;
 
 use super::{GitError, Repository};
 use crate::diff::ObjectId;
-use crate::limits::change::FILE_BYTES;
+use crate::limits::change::{FILE_BYTES, FILE_LINES};
 
 #[derive(Default)]
 pub(super) struct Blobs(Mutex<Option<Reader>>);
@@ -27,6 +27,9 @@ impl Blobs {
         };
         let content = reader.read(id).await?;
         *idle = Some(reader);
+        if content.len() > FILE_LINES && content.iter().filter(|byte| **byte == b'\n').count() > FILE_LINES {
+            return Err(GitError::FileTooLarge);
+        }
         Ok(content)
     }
 }

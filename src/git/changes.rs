@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::process::Git;
 use super::{GitError, Repository, Snapshot};
 use crate::diff::{Content, Entry, FileDiff, Mode, ObjectId, Parser};
-use crate::limits::change::FILE_BYTES;
+use crate::limits::change::FILE_LINES;
 use crate::text;
 
 /// Where a diff looks for objects that replace others. No other command does.
@@ -21,16 +21,18 @@ impl Snapshot {
 }
 
 impl Repository {
-    /// git loads an added or deleted file whole, however large. So a diff is given a tiny binary one in its place, and
-    /// says what it would of any file past `bigFileThreshold`.
+    /// git would load and compare a file that is too large to read, so a diff is given a tiny binary one in its place.
     async fn hide_huge(&self, blobs: &[ObjectId]) -> Result<(), GitError> {
         let git = self.git("cat-file").args(["--batch-check=%(objectname) %(objectsize)", "--buffer"]);
         let sizes = git.input(blobs.iter().map(|id| format!("{id}\n")).collect::<String>().into_bytes()).text().await?;
-        let huge = sizes.lines().filter_map(|line| {
+        let suspects = sizes.lines().filter_map(|line| {
             let (id, size) = line.split_once(' ')?;
-            (size.parse::<u64>().ok()? > FILE_BYTES as u64).then(|| ObjectId::parse(id).ok())?
+            (size.parse::<u64>().ok()? > FILE_LINES as u64).then(|| ObjectId::parse(id).ok())?
         });
-        for id in huge {
+        for id in suspects.collect::<Vec<_>>() {
+            if !matches!(self.read(&id).await, Err(GitError::FileTooLarge)) {
+                continue;
+            }
             let stand_in = self.write_blob(format!("\0{id}").into_bytes()).await?;
             tokio::fs::create_dir_all(self.path().join(STAND_INS)).await?;
             tokio::fs::write(self.path().join(STAND_INS).join(id.as_str()), format!("{stand_in}\n")).await?;

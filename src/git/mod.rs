@@ -25,7 +25,7 @@ pub use target::{LocalChange, Target};
 
 use crate::diff::BadDiff;
 use crate::limits::MIB;
-use crate::limits::change::{FILE_BYTES, TREE_FILES};
+use crate::limits::change::{FILE_BYTES, FILE_LINES, TREE_FILES};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -37,7 +37,7 @@ pub enum GitError {
     TimedOut { command: &'static str, seconds: u64 },
     #[error("git ran out of disk space; make room in the temporary folder, or for the App in its cache")]
     DiskFull,
-    #[error("the file is larger than {} MiB", FILE_BYTES / MIB)]
+    #[error("the file is larger than {} MiB or {FILE_LINES} lines", FILE_BYTES / MIB)]
     FileTooLarge,
     #[error("the repository has more than {TREE_FILES} files, which is more than rolecall reads")]
     TooManyFiles,

@@ -166,6 +166,16 @@ fn a_huge_file_in_the_working_tree_is_accounted_for_without_being_read() {
 }
 
 #[test]
+fn a_small_edit_is_read_in_a_file_of_a_million_lines_and_not_in_a_longer_one() {
+    let (project, blank) = (Project::new(), |lines| "\n".repeat(lines));
+    project.write("long.py", blank(999_999)).write("longer.py", blank(1_000_000)).commit("Start");
+    project.write("long.py", blank(999_999) + "x = 1\n").write("longer.py", blank(1_000_000) + "y = 2\n");
+    let (files, prompt, _) = review(&project);
+    assert!(files[0] == "long.py reviewed" && files[1].starts_with("longer.py unreviewed"), "{files:?}");
+    assert!(prompt.contains("1000000 +x = 1"));
+}
+
+#[test]
 fn committed_files_past_the_limit_are_unreviewed_whatever_happened_to_them() {
     let (project, huge) = (Project::new(), |fill: &str| fill.repeat(16 * 1024 * 1024 + 1));
     project.write("gone.py", huge("a")).write("grown.py", "x = 1\n").write("old.py", huge("b"));
