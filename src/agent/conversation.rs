@@ -32,6 +32,13 @@ pub struct Job<'a> {
     pub quotable: Arc<[Quotable]>,
 }
 
+impl Job<'_> {
+    /// Whether the budget could still pay for its message. Without that, more work on it would be for nothing.
+    pub fn is_affordable(&self) -> bool {
+        self.meter.can_afford(Tokens::estimate(self.message.len()), self.model.info().price)
+    }
+}
+
 pub struct Ended {
     pub result: Result<Submission, Halt>,
     pub refusals: Vec<Refusal>,

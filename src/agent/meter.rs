@@ -93,6 +93,10 @@ impl Meter {
         self.each(|account| account.budget.attempts).into_iter().flatten().min()
     }
 
+    pub fn can_afford(&self, input: u64, price: Option<Price>) -> bool {
+        self.each(|account| account.room(Hold::default(), input, price)).iter().all(Result::is_ok)
+    }
+
     pub fn seat(&self) -> Seat {
         self.each(|account| account.conversations += 1);
         Seat(self.clone())

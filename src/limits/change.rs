@@ -6,6 +6,8 @@ use super::{KIB, MIB};
 
 /// git holds both versions of a file to diff it. Source files stay far below this.
 pub const FILE_BYTES: usize = 16 * MIB;
+/// git takes about a hundred bytes for each line to diff a file, however short the lines are.
+pub const FILE_LINES: usize = 1_000_000;
 /// About 50,000 changed lines, which is already a third of the default budget.
 pub const FILE_DIFF_BYTES: usize = 2 * MIB;
 /// Several times what the default budget can read. Files past it are `unreviewed`.
@@ -27,6 +29,8 @@ pub const OVERVIEW_BYTES: usize = 96 * KIB;
 pub const CONTEXT_BYTES: usize = 40 * KIB;
 /// What context may add to a review's prompts on top of the diff's own size.
 pub const CONTEXT_EXTRA_BYTES: usize = 10_000;
+/// All of one review's gathering of context. Each group searches the repository, and a huge change has hundreds.
+pub const CONTEXT_TIME: Duration = Duration::from_secs(30);
 /// A pull request's description or discussion in a prompt.
 pub const PROSE_BYTES: usize = 16 * KIB;
 

@@ -54,7 +54,7 @@ impl Reading<'_> {
             message.push_str(&fence("the diff", &diff));
         }
         let mut job = self.job(message, quotable(&shown));
-        if self.part.contract.output.has_findings() && view.condensed.is_none() {
+        if self.part.contract.output.has_findings() && view.condensed.is_none() && job.is_affordable() {
             let context = self.related_code(view, &shown, self.room_after(&job) / 2).await;
             if !context.is_empty() {
                 job.message.push_str(&fence("related code, for context only", &context));
@@ -121,9 +121,12 @@ impl Reading<'_> {
             );
         }
         if view.condensed.is_some() || earlier.is_some() || view.pieces.len() < self.pieces.len() {
-            let scope = pieces::by_file(&self.part.scope).map(|run| &files[run[0].file]);
-            let max_bytes = view.condensed.unwrap_or(OUTLINE_BYTES.min(self.part.model.info().window as usize / 8));
-            message.push_str(&fence("all changed files", &listing(scope, max_bytes)));
+            let list = |max_bytes| {
+                let scope = pieces::by_file(&self.part.scope).map(|run| &files[run[0].file]);
+                fence("all changed files", &listing(scope, max_bytes))
+            };
+            let outline = || list(OUTLINE_BYTES.min(self.part.model.info().window as usize / 8));
+            message.push_str(&view.condensed.map_or_else(|| self.outline.get_or_init(outline).clone(), list));
         }
         let paths = self.session.paths(&view.pieces);
         let lost = self.session.known.iter().filter(|known| known.is_lost() && !known.dismissed);

@@ -1,6 +1,7 @@
 //! One persona reading its pieces, in as many conversations as that takes.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 use futures::future::{BoxFuture, join, join_all};
@@ -35,12 +36,15 @@ pub struct Reading<'a> {
     /// The personas that handed this task down, the first of them first.
     pub ancestors: Vec<String>,
     pub handoffs: AtomicUsize,
+    /// The list of files that each of its groups is shown.
+    pub outline: OnceLock<String>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(session: &'a Session<'a>, part: &'a Part, pieces: Vec<Piece>, parent: &Meter) -> Self {
-        let (earlier, inputs, ancestors, handoffs) = Default::default();
-        Self { session, part, pieces, earlier, inputs, meter: parent.within(part.contract.budget), ancestors, handoffs }
+        let (earlier, inputs, ancestors, handoffs, outline) = Default::default();
+        let meter = parent.within(part.contract.budget);
+        Self { session, part, pieces, earlier, inputs, meter, ancestors, handoffs, outline }
     }
 
     pub fn run(&self) -> BoxFuture<'_, Work> {

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::{Instant, timeout};
 
 use super::brief::View;
 use super::pieces;
@@ -11,7 +13,8 @@ use super::reading::Reading;
 use crate::agent::lock;
 use crate::context;
 use crate::diff::FileDiff;
-use crate::limits::change::{CONTEXT_BYTES, CONTEXT_EXTRA_BYTES};
+use crate::git::GitError;
+use crate::limits::change::{CONTEXT_BYTES, CONTEXT_EXTRA_BYTES, CONTEXT_TIME};
 
 /// While git searches for one group, another's matches are ranked. More at once would hold more files in memory, and
 /// only delay the first request.
@@ -22,11 +25,23 @@ const FENCE_BYTES: usize = 200;
 pub struct Related {
     gathered: Mutex<HashMap<String, Arc<OnceCell<String>>>>,
     turns: Semaphore,
+    spent: Mutex<Duration>,
 }
 
 impl Default for Related {
     fn default() -> Self {
-        Self { gathered: Mutex::default(), turns: Semaphore::new(AT_ONCE) }
+        Self { gathered: Mutex::default(), turns: Semaphore::new(AT_ONCE), spent: Mutex::default() }
+    }
+}
+
+impl Related {
+    /// Context helps, but the diff is what has to be read, and the tools are still there. So a failure gives none.
+    async fn in_turn(&self, gather: impl Future<Output = Result<String, GitError>>) -> String {
+        let _turn = self.turns.acquire().await;
+        let (started, left) = (Instant::now(), CONTEXT_TIME.saturating_sub(*lock(&self.spent)));
+        let gathered = if left.is_zero() { None } else { timeout(left, gather).await.ok() };
+        *lock(&self.spent) += started.elapsed();
+        gathered.and_then(Result::ok).unwrap_or_default()
     }
 }
 
@@ -41,15 +56,11 @@ impl Reading<'_> {
             !session.request.catalog.settings.ignore.allows(path)
                 && (paths.allows(path) || session.stage.change.file(path).is_none())
         };
-        let gather = || async {
-            let _turn = session.related.turns.acquire().await;
-            let (head, evidence) = (&session.stage.change.head, &session.request.subject.evidence);
-            // Context helps, but the diff is what has to be read, and the tools are still there.
-            context::gather(shown, head, may_quote, evidence, max_bytes).await.unwrap_or_default()
-        };
+        let (head, evidence) = (&session.stage.change.head, &session.request.subject.evidence);
+        let gather = || session.related.in_turn(context::gather(shown, head, may_quote, evidence, max_bytes));
         let key = format!("{} {own} {max_bytes} {paths}", pieces::digest(&view.pieces));
         let cell = lock(&session.related.gathered).entry(key).or_default().clone();
-        cell.get_or_init(gather).await.clone()
+        session.control.cancel.run_until_cancelled(cell.get_or_init(gather)).await.cloned().unwrap_or_default()
     }
 
     /// The groups share it by their sizes. A slow model gets none, since every byte is seconds of waiting.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::{REVIEWER, coverage, numbered, text};
+use super::{REVIEWER, config, coverage, numbered, text};
 use crate::support::{Answer, FakeModel, Project, finding, wait_until};
 
 /// Forty files of 12 KB each.
@@ -50,6 +50,16 @@ fn a_slow_group_does_not_hold_up_the_rest() {
         call.submit()
     });
     assert_eq!(project.rolecall(&model).review(REVIEWER).exits(0).json()["outcome"], "clean");
+}
+
+#[test]
+#[cfg(unix)]
+fn no_context_is_gathered_for_groups_that_the_budget_cannot_reach() {
+    let (project, model) = (large(), FakeModel::clean());
+    config(project.operator_config("models: {compatible/scripted: {concurrency: 1}}"), "budget: {calls: 2}");
+    let path = project.path_with_git_after(&format!("echo $1 >> '{}/ran'", project.home.display()));
+    project.rolecall(&model).env("PATH", path).review(REVIEWER).exits(3);
+    assert_eq!(std::fs::read_to_string(project.home.join("ran")).unwrap().matches("grep").count(), 2);
 }
 
 #[test]

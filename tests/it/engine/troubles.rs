@@ -19,16 +19,9 @@ fn a_temporary_folder_that_cannot_be_written_is_named() {
 #[test]
 #[cfg(unix)]
 fn a_disk_that_fills_under_git_is_named() {
-    use std::os::unix::fs::PermissionsExt;
-
     let (project, model) = (Project::with_change(), FakeModel::clean());
     let full = "echo 'fatal: unable to write loose object file: No space left on device' >&2; exit 128";
-    project.write_home(
-        "bin/git",
-        format!("#!/bin/sh\n[ \"$1\" != add ] || {{ {full}; }}\nPATH=${{PATH#*:}} exec git \"$@\"\n"),
-    );
-    std::fs::set_permissions(project.home.join("bin/git"), PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}/bin:{}", project.home.display(), std::env::var("PATH").unwrap());
+    let path = project.path_with_git_after(&format!("[ $1 != add ] || {{ {full}; }}"));
     project.rolecall(&model).env("PATH", path).review([]).exits(2).says("make room in the temporary folder");
 }
 

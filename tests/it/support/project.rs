@@ -78,6 +78,14 @@ impl Project {
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 
+    /// A `PATH` whose `git` runs the shell's `script` first, with the subcommand in `$1`.
+    #[cfg(unix)]
+    pub fn path_with_git_after(&self, script: &str) -> String {
+        self.write_home("bin/git", format!("#!/bin/sh\n{script}\nPATH=${{PATH#*:}} exec git \"$@\"\n"));
+        fs::set_permissions(self.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        format!("{}/bin:{}", self.home.display(), std::env::var("PATH").unwrap())
+    }
+
     /// The binary, in this repository, with no model configured.
     pub fn command(&self) -> Rolecall {
         Rolecall::new(&self.root, &self.home)
