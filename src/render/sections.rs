@@ -24,7 +24,12 @@ pub struct Section<'a> {
 
 impl Section<'_> {
     pub fn title(&self) -> String {
-        self.parent.map_or_else(|| self.role.to_owned(), |parent| format!("{} (for {parent})", self.role))
+        match self.parent {
+            Some(parent) => format!("{} (for {parent})", self.role),
+            // A run that was given a focus or paths stands above the one on the whole change.
+            None if self.is_repeat => format!("{} (usual run)", self.role),
+            None => self.role.to_owned(),
+        }
     }
 
     pub fn output(&self) -> Option<&Output> {

@@ -83,7 +83,8 @@ async fn choose_models(args: &Args, operator: &Operator, dry_run: bool) -> anyho
     let interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     let choice = Choice { name: args.model.clone(), interactive, dry_run, cache_dir: operator.cache_dir.clone() };
     let models = Models::choose(&operator.config.models, choice).await?;
-    models.notes().iter().for_each(|note| say("note", note));
+    // A plan comes at once, and has these in it.
+    models.notes().iter().filter(|_| !args.dry_run).for_each(|note| say("note", note));
     Ok(models)
 }
 

@@ -134,6 +134,16 @@ fn running_one_persona_keeps_the_others_sections() {
 }
 
 #[test]
+fn a_run_with_a_focus_is_told_from_the_usual_one() {
+    let scene = Scene::new();
+    scene.opened().exits(0);
+    scene.maintainer_says("/describe be brief").exits(0);
+
+    scene.comment_has("### pr-summarizer\n");
+    scene.comment_has("### pr-summarizer (usual run)\n");
+}
+
+#[test]
 fn a_marker_that_a_person_pastes_is_neither_edited_nor_believed() {
     let clean = Scene::with(&[], FakeModel::clean());
     clean.opened().exits(0);
