@@ -1,11 +1,12 @@
 //! The difference between two snapshots.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::process::Git;
 use super::{GitError, Repository, Snapshot};
 use crate::diff::{Content, Entry, FileDiff, Mode, ObjectId, Parser};
-use crate::limits::change::FILE_LINES;
+use crate::limits::change::{FILE_LINES, GIT_DEADLINE};
 use crate::text;
 
 /// Where a diff looks for objects that replace others. No other command does.
@@ -13,7 +14,9 @@ const STAND_INS: &str = "refs/stand-ins/";
 
 impl Snapshot {
     pub async fn diff_from(&self, base: &ObjectId) -> Result<Vec<FileDiff>, GitError> {
-        self.repository.hide_huge(&self.unshared_with(base).await?).await?;
+        let blobs = self.unshared_with(base).await?;
+        let late = GitError::TimedOut { command: "cat-file", seconds: GIT_DEADLINE.as_secs() };
+        tokio::time::timeout(GIT_DEADLINE, self.repository.hide_huge(&blobs)).await.unwrap_or(Err(late))?;
         let git = self.repository.git("diff-tree").env("GIT_REPLACE_REF_BASE", STAND_INS);
         let git = git.args(["-r", "-M", "-l5000", "--raw", "-z", "--patch", "--no-abbrev", "--ignore-submodules=none"]);
         parse(git.args([base.as_str(), self.id().as_str()]), Parser::default()).await
@@ -22,9 +25,10 @@ impl Snapshot {
 
 impl Repository {
     /// git would load and compare a file that is too large to read, so a diff is given a tiny binary one in its place.
-    async fn hide_huge(&self, blobs: &[ObjectId]) -> Result<(), GitError> {
+    async fn hide_huge(&self, blobs: &HashSet<ObjectId>) -> Result<(), GitError> {
         let git = self.git("cat-file").args(["--batch-check=%(objectname) %(objectsize)", "--buffer"]);
         let sizes = git.input(blobs.iter().map(|id| format!("{id}\n")).collect::<String>().into_bytes()).text().await?;
+        // No file has more lines than bytes, so few have to be read.
         let suspects = sizes.lines().filter_map(|line| {
             let (id, size) = line.split_once(' ')?;
             (size.parse::<u64>().ok()? > FILE_LINES as u64).then(|| ObjectId::parse(id).ok())?

@@ -99,7 +99,7 @@ impl Snapshot {
 
     /// What either this or `base` has that the other has not. git holds every pair of a diff before it prints one, so a
     /// change of too many files has to be refused before git sees it.
-    pub(super) async fn unshared_with(&self, base: &ObjectId) -> Result<Vec<ObjectId>, GitError> {
+    pub(super) async fn unshared_with(&self, base: &ObjectId) -> Result<HashSet<ObjectId>, GitError> {
         let (mut unshared, mut shared) = (Vec::new(), HashSet::new());
         walk(&self.repository, base, |name, old| {
             match self.tree.entries.get_key_value(&display_path(name)) {
@@ -113,8 +113,8 @@ impl Snapshot {
         if self.tree.entries.len() - shared.len() > CHANGED_FILES {
             return Err(BadDiff::TooManyFiles.into());
         }
-        unshared.extend(self.entries().filter(|(path, _)| !shared.contains(path)).map(|(_, new)| new.id.clone()));
-        Ok(unshared)
+        let new = self.entries().filter(|(path, _)| !shared.contains(path)).map(|(_, new)| new.id.clone());
+        Ok(unshared.into_iter().chain(new).collect())
     }
 
     /// A tree of just the files that `paths` allows.
