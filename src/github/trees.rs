@@ -33,9 +33,9 @@ impl Entry {
 }
 
 impl Client {
-    /// All that is in a tree, which is named by its id or by a branch.
+    /// All that is in a tree, which is named by its id or by a ref.
     pub async fn folder(&self, repo: &Repo, tree: &str) -> Result<Vec<Entry>, GithubError> {
-        let route = repo.route(format!("git/trees/{}", encode(tree)));
+        let route = repo.route(format!("git/trees/{}", tree.split('/').map(encode).collect::<Vec<_>>().join("/")));
         let listing: Listing = self.get(&route).await?;
         if listing.truncated { Err(GithubError::unusable_get(&route, "it is cut short")) } else { Ok(listing.tree) }
     }

@@ -24,7 +24,8 @@ impl Visit<'_> {
     /// A missing file is known by its folder's listing, since a 404 can also mean a token that may not look.
     async fn config_may_gate(&self) -> Result<bool, GithubError> {
         let (client, repo) = (&self.host.client, self.pull.repo());
-        let root = client.folder(repo, &self.pull.base.repo.default_branch).await?;
+        // By its short name, a tag would win over the branch.
+        let root = client.folder(repo, &format!("refs/heads/{}", self.pull.base.repo.default_branch)).await?;
         let Some(agents) = root.iter().find(|entry| entry.name == AGENTS) else { return Ok(false) };
         if !agents.is_folder() {
             return Ok(true);

@@ -144,6 +144,17 @@ fn a_fetch_that_fails_blocks_unless_it_is_known_that_there_is_no_gate() {
 }
 
 #[test]
+fn a_tag_named_like_the_default_branch_does_not_lift_its_gate() {
+    let scene = Scene::new();
+    let ungated = scene.repository.land(&[("notes.txt", "No gate yet.\n")]);
+    scene.repository.land(&[GATED]);
+    scene.repository.git(&["update-ref", "refs/tags/main", &ungated]).unwrap();
+    scene.github.inject(Fault::new("GET", "/info/refs", 404).times(100));
+    scene.opened().exits(4);
+    assert_eq!(scene.conclusion(), "failure");
+}
+
+#[test]
 fn a_second_pull_request_of_the_same_commit_cannot_pass_the_first() {
     let scene = Scene::with(&[GATED], model_finding([subtracts()]));
     scene.opened().exits(1);
