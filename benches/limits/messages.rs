@@ -55,13 +55,16 @@ pub fn from_github() {
     expect("a command of 60 KB", &rolecall, ["action"], 0, "");
     assert!(pull.bot_comments()[0].body.contains("/rolecall help"));
 
-    let with_comments = |count, bytes: usize| {
+    let with_endless_comments = |bytes: usize| {
         let pull = open();
-        (0..count).for_each(|_| drop(pull.say("stranger", &"word ".repeat(bytes / 5))));
+        let page = json!(vec![pull.say("stranger", &"word ".repeat(bytes / 5)).payload["comment"].take(); 100]);
+        let path = format!("/api/v3/repos/acme/widgets/issues/{}/comments", pull.number);
+        let page = Response::json(200, page).header("link", format!("<{}{path}>; rel=\"next\"", github.url()));
+        github.hook(move |_, request| (request.method == "GET" && request.path == path).then(|| page.clone()));
         runner(pull.event("opened"))
     };
-    expect("20,000 comments", &with_comments(20_000, 100), ["action"], 4, "longer than 10000 items");
-    expect("9,000 comments of 64 KB", &with_comments(9000, 65_000), ["action"], 4, "the list is longer than");
+    expect("short comments without end", &with_endless_comments(100), ["action"], 4, "longer than 10000 items");
+    expect("comments of 64 KB without end", &with_endless_comments(65_000), ["action"], 4, "the list is longer than");
 
     github.inject(Fault::answering("GET", r"/pulls/\d+$", Response::new(200, vec![b' '; 600 * MIB])));
     expect("an answer of 600 MiB", &runner(open().event("opened")), ["action"], 4, "longer than");
