@@ -83,10 +83,12 @@ fn webhooks() {
         let mut stream = wire::connect(port).unwrap();
         stream.write_all(wire::head("POST /webhook", port, &headers).as_bytes()).unwrap();
         let chunk = format!("{MIB:x}\r\n{}\r\n", " ".repeat(MIB));
-        assert!((0..1024).any(|_| stream.write_all(chunk.as_bytes()).is_err()), "it took a whole GiB");
+        // After a refusal the server discards what comes for a while, and then closes.
+        let _ = (0..100).try_for_each(|_| stream.write_all(chunk.as_bytes()));
+        assert!(matches!(wire::read_response(&stream).unwrap().status, 413 | 503));
     };
     std::thread::scope(|scope| (0..32).for_each(|_| drop(scope.spawn(send))));
     let cost = Cost { seconds: started.elapsed().as_secs_f64(), mebibytes: cost::mebibytes(process, "VmHWM") };
-    println!("32 webhooks of 1 GiB at once: {cost}");
+    println!("32 webhooks of 100 MiB at once: {cost}");
     server.deliver(scene.open().event("opened"));
 }
