@@ -6,7 +6,7 @@
 #![allow(dead_code, unused_imports, reason = "it borrows the tests' stand-ins, and uses a part of them")]
 
 mod change;
-#[path = "../shared/cost.rs"]
+#[path = "../common/cost.rs"]
 mod cost;
 #[path = "../../tests/it/github/mod.rs"]
 mod github;

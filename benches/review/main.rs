@@ -5,7 +5,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a stand-in fails by panicking")]
 #![allow(dead_code, unused_imports, reason = "it borrows the tests' stand-ins, and uses a part of them")]
 
-#[path = "../shared/cost.rs"]
+#[path = "../common/cost.rs"]
 mod cost;
 #[path = "../../tests/it/github/mod.rs"]
 mod github;
