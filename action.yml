@@ -21,7 +21,7 @@ inputs:
     description: "String, from a secret. A token that may read the private repository that `extends` names."
     default: ""
   operator-config:
-    description: "YAML. The operator's config, as text: models, prices, headers, ceilings."
+    description: "YAML. The operator's config, as text: models, prices, headers, limits."
     default: ""
   fail-on:
     description: "`high`, `medium` or `low`. Overrides `fail_on` in `.agents/rolecall.yml`."

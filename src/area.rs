@@ -1,4 +1,4 @@
-//! The reports area: the only place in a repository that rolecall writes to, and the only code that writes there.
+//! The reports folder: the only place in a repository that rolecall writes to, and the only code that writes there.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};

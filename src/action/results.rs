@@ -1,4 +1,4 @@
-//! What a run leaves on the runner: outputs, the job summary, annotations and the reports area.
+//! What a run leaves on the runner: outputs, the job summary, annotations and the reports folder.
 
 use std::path::PathBuf;
 

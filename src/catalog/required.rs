@@ -22,7 +22,7 @@ impl Catalog {
                 Ok(entry) if self.roster.get(&entry.id).is_some() => {}
                 Ok(entry) => self.roster.add(RosterEntry { auto: true, required: true, ..entry }),
                 Err(error) => {
-                    let help = "a required persona is built in, or lies in the operator's ~/.agents/";
+                    let help = "a required persona is built in, or is in the operator's ~/.agents/";
                     self.errors.push(notice(Diagnostic::error(format!("`required`: {error}")).help(help)));
                 }
             }

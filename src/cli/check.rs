@@ -60,7 +60,7 @@ pub async fn run(args: CheckArgs) -> anyhow::Result<Exit> {
             let (errors, warnings) = (text::count(errors, "error"), text::count(notices.len() - errors, "warning"));
             let mut page: String = notices.iter().map(annotated).collect();
             if passed_over > 0 {
-                page += &format!("Passed over {}; `rolecall roles` says why.\n", text::count(passed_over, "file"));
+                page += &format!("Did not load {}; `rolecall roles` says why.\n", text::count(passed_over, "file"));
             }
             format!("{page}Checked {checked}: {errors}, {warnings}.\n")
         }

@@ -95,7 +95,7 @@ macro_rules! keys {
 }
 
 keys! {
-    /// OWNER/REPO[@REF]: a repository whose .agents/ lies under this one's.
+    /// OWNER/REPO[@REF]: a repository with shared personas and config.
     extends: Extends => extends: Option<Extends> {
         schema: json!({"type": "string"}),
         read: Extends::read,
@@ -144,7 +144,7 @@ keys! {
         merge: |own, operator| DismissRules::stricter(own.unwrap_or_default(), operator.unwrap_or_default()),
         widens: |old, new| new.widenings(old),
     }
-    /// A ceiling on every persona's tools.
+    /// The only tools that any persona may have.
     tools: BTreeSet<ToolPermission> => tools: BTreeSet<ToolPermission> {
         schema: json!({"type": ["array", "string"], "items": {"enum": ToolPermission::spellings()}}),
         read: tools,

@@ -1,4 +1,4 @@
-//! Where in the reports area a persona may write.
+//! Where in the reports folder a persona may write.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Denied;
 use crate::limits::change::{REPORT_PATH_BYTES, REPORT_PATH_DEPTH};
 
-/// A path inside the reports area that means the same on every file system and in a git tree.
+/// A path inside the reports folder that means the same on every file system and in a git tree.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct ReportPath(String);
@@ -23,7 +23,7 @@ impl ReportPath {
         }
         if !path.split('/').all(is_plain_name) {
             return Err(Denied(
-                "a report's path is relative to the reports area, and its names are letters, digits, `-`, `_` and \
+                "a report's path is relative to the reports folder, and its names are letters, digits, `-`, `_` and \
                  inner dots"
                     .into(),
             ));
@@ -145,7 +145,7 @@ impl WriteScope {
 impl fmt::Display for WriteScope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Anywhere => formatter.write_str("the whole reports area"),
+            Self::Anywhere => formatter.write_str("the whole reports folder"),
             Self::Under(folders) if folders.is_empty() => formatter.write_str("none"),
             Self::Under(folders) => {
                 let folders: Vec<String> = folders.iter().map(|folder| format!("{folder}/")).collect();

@@ -37,7 +37,7 @@ pub const FOLDER_ENTRIES: usize = 20_000;
 pub const FOLDER_DEPTH: usize = 4;
 /// Symbolic links followed on the way to one file.
 pub const LINK_HOPS: usize = 8;
-/// A persona's name is also a folder in the reports area. Skills' names have the same limit.
+/// A persona's name is also a folder in the reports folder. Skills' names have the same limit.
 pub const NAME_BYTES: usize = 64;
 /// The Agent Skills format's limit. Every skill's description is in every prompt.
 pub const SKILL_DESCRIPTION_BYTES: usize = KIB;

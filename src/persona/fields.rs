@@ -222,7 +222,7 @@ fn accepts(node: &Node) -> Result<Vec<TaskKind>, Diagnostic> {
 fn writes(node: &Node) -> Result<WriteScope, Diagnostic> {
     let words = node.words()?;
     let refused = |span: &Range<usize>, reason: String| {
-        Diagnostic::error(reason).at(span).help("name a folder inside the reports area, such as qa/")
+        Diagnostic::error(reason).at(span).help("name a folder inside the reports folder, such as qa/")
     };
     for word in &words {
         WriteScope::new([&word.text]).map_err(|denied| refused(&word.span, denied.0))?;

@@ -113,7 +113,7 @@ impl<'a> Frontmatter<'a> {
             }
         }
         if self.diagnostics.is_empty() {
-            self.diagnostics.push(error.into_warning().help("each key was read by itself; quote the value to mend it"));
+            self.diagnostics.push(error.into_warning().help("each key was read by itself; quote the value to fix it"));
         }
     }
 }

@@ -27,12 +27,12 @@ pub fn schema() -> Value {
                 "items": {"enum": TaskKind::ALL.map(TaskKind::name)},
             },
             "tools": {
-                "description": "Groups or tools. A ceiling, never a grant. Omitted, all.",
+                "description": "The groups or tools that it may use, if the config allows them. Omitted, all.",
                 "type": ["array", "string", "object"],
                 "items": {"anyOf": [{"enum": tools}, {"type": "string"}]},
             },
             "disallowedTools": list("Tools that it may not have, whatever `tools` says."),
-            "writes": list("Folders of the reports area that it may write in. Omitted, none."),
+            "writes": list("Folders of the reports folder that it may write in. Omitted, none."),
             "output": {
                 "description": "The shape of its result.",
                 "oneOf": [

@@ -1,4 +1,4 @@
-//! What a run leaves in the reports area.
+//! What a run leaves in the reports folder.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -101,7 +101,7 @@ pub fn warnings(report: &Report) -> Vec<String> {
 /// What else there is to know of how each persona ran.
 pub fn remarks(report: &Report) -> Vec<String> {
     let remarks = report.all_runs().flat_map(|run| {
-        let wrote = run.wrote.iter().map(|path| format!("Wrote `{path}` in the reports area."));
+        let wrote = run.wrote.iter().map(|path| format!("Wrote `{path}` in the reports folder."));
         let remarks = setback(run).filter(|_| !run.status.is_unfinished()).into_iter().chain(wrote);
         remarks.map(|remark| format!("{}: {remark}", run.role))
     });

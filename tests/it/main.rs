@@ -8,6 +8,8 @@ mod engine;
 mod github;
 #[cfg(feature = "local")]
 mod local;
+#[cfg(unix)]
+mod manual;
 mod models;
 mod personas;
 mod pulls;

@@ -92,7 +92,7 @@ fn fit(report: &Report, page: &Page<'_>, max_bytes: usize, write: impl Fn(Markdo
     }
     let notice = match page.rest_at {
         Some(url) => format!("\n**Cut to fit.** The rest is in [the full report]({url}).\n"),
-        None => "\n**Cut to fit.** The rest is in the full report, `report.md` in the reports area.\n".to_owned(),
+        None => "\n**Cut to fit.** The rest is in the full report, `report.md` in the reports folder.\n".to_owned(),
     };
     let Some(room) = max_bytes.checked_sub(notice.len()) else { return layout.within(max_bytes) };
     for line_bytes in LINE_BYTES {

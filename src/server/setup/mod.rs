@@ -111,7 +111,7 @@ impl Flow {
         };
         let saved = self.folder.save(app.id, &app.pem, &secret);
         saved.with_context(|| {
-            format!("cannot write to {}; mend that and reload this page", self.folder.path().display())
+            format!("cannot write to {}; fix that and reload this page", self.folder.path().display())
         })?;
         self.done.cancel();
         Ok(pages::saved(&app.slug, self.folder.path(), &self.install_url(app)))

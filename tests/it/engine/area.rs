@@ -1,4 +1,4 @@
-//! Nothing is written but the reports area.
+//! Nothing is written but the reports folder.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -10,7 +10,6 @@ mod findings;
 mod handoffs;
 mod large;
 mod layers;
-mod manual;
 mod notebooks;
 mod properties;
 mod replies;

@@ -3,7 +3,7 @@
 mod choice;
 mod clouds;
 mod connections;
-mod dialects;
+pub mod dialects;
 mod doctor;
 mod failures;
 mod fallback;

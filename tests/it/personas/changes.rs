@@ -28,7 +28,7 @@ fn each_widening_is_named_with_the_missing_version_and_case() {
     let found = changes(&[(".agents/checks/a.md", &before)], |project| project.write(".agents/checks/a.md", after));
     let widens = [
         "tools: gains write_report, read_report",
-        "writes: from none to the whole reports area",
+        "writes: from none to the whole reports folder",
         "handoffs: from none to all",
         "mcp: from none to sentry",
         "budget: calls from 5 to 9",

@@ -71,7 +71,7 @@ fn what_loads_but_looks_wrong_is_a_warning() {
 fn a_file_that_is_passed_over_is_counted_and_explained_to_whoever_asks_for_it() {
     let project = Project::new();
     project.write(".agents/naming.md", "Check the names.");
-    project.command().run(["check"]).exits(0).says("Passed over 1 file; `rolecall roles` says why.");
+    project.command().run(["check"]).exits(0).says("Did not load 1 file; `rolecall roles` says why.");
     project.command().run(["roles", "naming"]).exits(2).says(".agents/naming.md is not loaded: it has no frontmatter");
 }
 

@@ -105,8 +105,8 @@ fn a_limit_that_cannot_be_read_never_means_all() {
         ("budget: {usd: -1}", "negative"),
         ("budget: {usd: .inf}", "line 2"),
         ("budget: {call: 3}", "did you mean `calls`?"),
-        ("writes: [../src]", "inside the reports area"),
-        ("writes: [/etc]", "inside the reports area"),
+        ("writes: [../src]", "inside the reports folder"),
+        ("writes: [/etc]", "inside the reports folder"),
     ]);
 }
 

@@ -11,7 +11,7 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn schema(kind: &str) -> Value {
+pub fn schema(kind: &str) -> Value {
     serde_json::from_slice(&fs::read(root().join(format!("schemas/{kind}.schema.json"))).unwrap()).unwrap()
 }
 
@@ -20,54 +20,11 @@ fn files_in(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 #[track_caller]
-fn fits_its_schema(kind: &str, text: &str) {
+pub fn fits_its_schema(kind: &str, text: &str) {
     let yaml = if kind == "persona" { text.split("---").nth(1).unwrap_or("{}") } else { text };
     let value: Value = serde_saphyr::from_str(yaml).unwrap();
     if let Err(error) = jsonschema::validate(&schema(kind), &value) {
         panic!("{error} in\n{text}");
-    }
-}
-
-/// The fenced blocks of the README and the docs that are marked with `info`.
-fn examples(info: &str) -> Vec<String> {
-    let pages = files_in("docs")
-        .chain([root().join("README.md")])
-        .filter(|path| path.extension().is_some_and(|end| end == "md"));
-    let mut found = Vec::new();
-    for page in pages {
-        let arena = comrak::Arena::new();
-        let document = comrak::parse_document(&arena, &fs::read_to_string(page).unwrap(), &comrak::Options::default());
-        found.extend(document.descendants().filter_map(|node| match &node.data.borrow().value {
-            comrak::nodes::NodeValue::CodeBlock(block) if block.info == info => Some(block.literal.clone()),
-            _ => None,
-        }));
-    }
-    assert!(!found.is_empty(), "no example is marked {info}");
-    found
-}
-
-#[test]
-fn every_marked_example_in_the_docs_loads_and_fits_its_schema() {
-    for text in examples("markdown persona") {
-        fits_its_schema("persona", &text);
-        Project::new().write(".agents/example.md", text).command().run(["roles", "example"]).exits(0);
-    }
-    for text in examples("yaml config") {
-        fits_its_schema("config", &text);
-        Project::new().write(".agents/rolecall.yml", text).command().run(["roles"]).exits(0);
-    }
-    for text in examples("yaml operator") {
-        fits_its_schema("operator", &text);
-        Project::new().operator_config(text).command().run(["check"]).exits(0);
-    }
-    for text in examples("yaml cases") {
-        fits_its_schema("cases", &text);
-        Project::new()
-            .write(".agents/checks/a.md", "Look.")
-            .write(".agents/checks/a.cases.yml", text)
-            .command()
-            .run(["check"])
-            .exits(0);
     }
 }
 

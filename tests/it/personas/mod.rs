@@ -6,7 +6,7 @@ mod config;
 mod context;
 mod dialects;
 mod eval;
-mod examples;
+pub mod examples;
 mod extends;
 mod limits;
 mod places;

@@ -14,17 +14,11 @@ use crate::support::{FakeModel, HttpServer, Output, Project, Response};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const ARCHIVE: &str = "rolecall-x86_64-unknown-linux-musl.tar.gz";
 
-fn output_of(command: &mut Command) -> Output {
-    let output = command.output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
-}
-
 /// Serves a release whose binary hands over to the one under test. `listed` edits its line of `SHA256SUMS`.
 fn release(folder: &Path, listed: fn(String) -> String) -> HttpServer {
     fs::write(folder.join("rolecall"), format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_rolecall")))
         .unwrap();
-    output_of(Command::new("tar").args(["-czf", ARCHIVE, "rolecall"]).current_dir(folder)).exits(0);
+    Output::of(Command::new("tar").args(["-czf", ARCHIVE, "rolecall"]).current_dir(folder)).exits(0);
     let archive = fs::read(folder.join(ARCHIVE)).unwrap();
     let sum = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &archive));
     let sums =
@@ -78,7 +72,7 @@ fn run_action(scene: &Scene, action_path: &Path, inputs: &[(&str, &str)]) -> (Ou
             .map_or_else(|| std::env::home_dir().unwrap().join(".rustup"), PathBuf::from);
         bash.env("GITHUB_ACTION_PATH", action_path).env("GITHUB_OUTPUT", &outputs).env("RUSTUP_HOME", rustup);
         bash.envs(step["env"].as_object().into_iter().flatten().map(|(name, value)| (name, expand(value, &context))));
-        let output = last.insert(output_of(&mut bash));
+        let output = last.insert(Output::of(&mut bash));
         let id = step["id"].as_str().unwrap_or_default();
         context.extend(
             read_outputs(&outputs).into_iter().map(|(name, value)| (format!("steps.{id}.outputs.{name}"), value)),
@@ -168,7 +162,7 @@ fn the_action_and_every_workflow_pass_their_linters() {
     // A release's tag is all that `init` can know of it.
     project.write(".github/zizmor.yml", "rules: {unpinned-uses: {config: {policies: {acme/*: ref-pin}}}}");
     let lint = |program, folder: &Path, arguments: &[&str]| {
-        output_of(Command::new(program).args(arguments).current_dir(folder)).exits(0);
+        Output::of(Command::new(program).args(arguments).current_dir(folder)).exits(0);
     };
     for folder in [Path::new(ROOT), &project.root] {
         lint("actionlint", folder, &[]);

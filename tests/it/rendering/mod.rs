@@ -4,6 +4,6 @@ mod comment;
 mod context;
 mod formats;
 mod sections;
-mod shop;
+pub mod shop;
 mod titles;
 mod untrusted;

@@ -128,7 +128,7 @@ fn credentials_that_cannot_be_saved_are_held_for_another_try() {
     let scene = Scene::new();
     let (page, obstacle) = (Page::open(&scene, &[]), scene.home().join("app/private-key.pem"));
     std::fs::create_dir(&obstacle).unwrap();
-    assert!(page.come_back().1.contains("mend that and reload this page"));
+    assert!(page.come_back().1.contains("fix that and reload this page"));
     std::fs::remove_dir(&obstacle).unwrap();
     assert_eq!((page.come_back().0, scene.github.requests().len()), (200, 1));
 }

@@ -76,9 +76,7 @@ impl Rolecall {
 
     /// Runs it to its end.
     pub fn run<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Output {
-        let output = self.to_command(arguments).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output::of(&mut self.to_command(arguments))
     }
 
     /// Runs `rolecall review --format json` with `arguments`.
@@ -145,6 +143,13 @@ pub struct Output {
 }
 
 impl Output {
+    /// Runs any program to its end.
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self:?}");

@@ -1,0 +1,61 @@
+//! The README and the docs, held against the repository and the binary.
+
+mod examples;
+mod links;
+mod reader;
+mod reference;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use comrak::nodes::NodeValue;
+use regex::Regex;
+use serde_json::Value;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A file of the repository, by its path from the root.
+#[track_caller]
+fn read(path: impl AsRef<Path>) -> String {
+    let path = root().join(path);
+    fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+#[track_caller]
+fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap()
+}
+
+fn files_under(folder: &str) -> Vec<PathBuf> {
+    let (mut files, mut folders) = (Vec::new(), vec![root().join(folder)]);
+    while let Some(folder) = folders.pop() {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() { folders.push(path) } else { files.push(path) }
+        }
+    }
+    files
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = files_under("docs").into_iter().filter(|path| path.extension().is_some_and(|end| end == "md"));
+    docs.chain([root().join("README.md")]).collect()
+}
+
+/// The pages for users, which leaves out those for contributors.
+fn user_pages() -> Vec<PathBuf> {
+    pages().into_iter().filter(|page| !page.ends_with("architecture.md") && !page.ends_with("performance.md")).collect()
+}
+
+/// What `pick` takes from each node of some Markdown, in order.
+fn nodes<T>(markdown: &str, pick: impl Fn(&NodeValue) -> Option<T>) -> Vec<T> {
+    let arena = comrak::Arena::new();
+    let document = comrak::parse_document(&arena, markdown, &comrak::Options::default());
+    document.descendants().filter_map(|node| pick(&node.data.borrow().value)).collect()
+}
+
+/// The first group of each match.
+fn captures<T: FromIterator<String>>(pattern: &str, text: &str) -> T {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
