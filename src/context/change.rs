@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::source::SourceFile;
 use super::syntax::{
-    DefinitionKind, calls, definition, is_comment, is_compound, is_import, is_source, names, refers_to,
+    Definition, DefinitionKind, calls, definition, is_comment, is_compound, is_import, is_source, names, refers_to,
 };
 use crate::diff::{FileDiff, Line, LineKind, is_test};
 
@@ -60,7 +60,9 @@ impl<'a> ChangedFile<'a> {
             let weight = if changed && !is_import(&line.text) { CHANGED } else { BESIDE_A_CHANGE };
             for name in names(&line.text).filter(|name| changed || refers_to(&line.text, name)) {
                 raise(&mut self.used, name, weight * self.weight);
-                self.called.extend(calls(&line.text, name).then(|| name.to_owned()));
+                if !self.called.contains(name) && calls(&line.text, name) {
+                    self.called.insert(name.to_owned());
+                }
             }
             if let Some((name, _)) = changed.then(|| definition(&line.text)).flatten() {
                 let weight = if line.kind == LineKind::Removed { CHANGED } else { NEW };
@@ -81,18 +83,18 @@ impl<'a> ChangedFile<'a> {
         }
         for (lines, header) in &self.edits {
             let existed = header.filter(|header| !lines.contains(header));
-            if let Some((name, kind)) = existed.and_then(|header| definition(self.source.line(header))) {
+            if let Some((name, kind)) = existed.and_then(|header| self.source.definition(header)) {
                 let weight = if kind == DefinitionKind::Type { ENCLOSING_TYPE } else { ENCLOSING };
                 raise(&mut self.altered, name, weight * self.weight);
             }
         }
     }
 
-    /// Whether `line` defines what the change means by `name`. A plain word that it does not call is a variable, and
+    /// Whether `definition` is of what the change means by `name`. A plain word that it does not call is a variable, and
     /// has nothing to do with a function of that name.
-    pub fn is_defined_by(&self, name: &str, line: &str) -> bool {
+    pub fn is_defined_by(&self, name: &str, definition: Option<Definition<'_>>) -> bool {
         let could_be_function = is_compound(name) || name.starts_with(char::is_uppercase) || self.is_called(name);
-        definition(line)
+        definition
             .is_some_and(|(defined, kind)| defined == name && (kind != DefinitionKind::Function || could_be_function))
     }
 

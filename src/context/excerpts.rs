@@ -1,15 +1,13 @@
 //! The excerpts that could be shown, and the choice of those that fit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::show::{self, Lines};
 use super::source::SourceFile;
-use super::syntax::{DefinitionKind, definition, is_source};
-use crate::diff::{FileDiff, Mode, Side};
+use super::sources::Sources;
+use crate::diff::{FileDiff, Side};
 use crate::git::{GitError, Snapshot};
-use crate::limits::render::CONTEXT_FILE_BYTES;
-use crate::text;
 
 /// How an excerpt relates to the change.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,38 +60,39 @@ struct Excerpt {
 
 pub struct Excerpts<'a> {
     head: &'a Snapshot,
+    all: &'a Sources,
+    /// Those that this group has opened.
     sources: BTreeMap<String, Arc<SourceFile>>,
-    in_diff: HashSet<(&'a str, usize)>,
+    /// The lines of each file that its hunks show, in order.
+    in_diff: HashMap<&'a str, Vec<usize>>,
     offered: Vec<Excerpt>,
 }
 
 impl<'a> Excerpts<'a> {
-    pub fn new(head: &'a Snapshot, files: &'a [FileDiff]) -> Self {
-        let in_diff = files.iter().flat_map(|file| {
+    pub fn new(head: &'a Snapshot, all: &'a Sources, files: &'a [FileDiff]) -> Self {
+        let mut in_diff: HashMap<&str, Vec<usize>> = HashMap::new();
+        for file in files {
             let numbers = file.lines().filter_map(|line| line.number(Side::Head));
-            numbers.map(|number| (file.path.as_str(), (number as usize).saturating_sub(1)))
-        });
-        Self { head, sources: BTreeMap::new(), in_diff: in_diff.collect(), offered: Vec::new() }
+            let lines = in_diff.entry(&file.path).or_default();
+            lines.extend(numbers.map(|number| (number as usize).saturating_sub(1)));
+            lines.sort_unstable();
+        }
+        Self { head, all, sources: BTreeMap::new(), in_diff, offered: Vec::new() }
     }
 
-    /// A file of the head. One that is not there, not source code or too large has no lines.
     pub async fn open(&mut self, path: &str) -> Result<Arc<SourceFile>, GitError> {
         if let Some(source) = self.sources.get(path) {
             return Ok(source.clone());
         }
-        let is_file = self.head.entry(path).is_some_and(|entry| matches!(entry.mode, Mode::File | Mode::Executable));
-        let read = if is_file && is_source(path) { self.head.read(path).await } else { Ok(None) };
-        let source = Arc::new(match read {
-            Ok(Some(bytes)) if bytes.len() <= CONTEXT_FILE_BYTES => SourceFile::new(text::decode(&bytes).into_owned()),
-            Ok(_) | Err(GitError::FileTooLarge) => SourceFile::default(),
-            Err(error) => return Err(error),
-        });
+        let source = self.all.open(self.head, path).await?;
         self.sources.insert(path.to_owned(), source.clone());
         Ok(source)
     }
 
-    pub fn is_in_diff(&self, path: &str, line: usize) -> bool {
-        self.in_diff.contains(&(path, line))
+    /// Tells whether a line of `path` is in the diff.
+    pub fn in_diff(&self, path: &str) -> impl Fn(usize) -> bool {
+        let lines = self.in_diff.get(path).map_or(&[][..], Vec::as_slice);
+        move |at| lines.binary_search(&at).is_ok()
     }
 
     pub fn is_worth(relation: Relation, weight: f32) -> bool {
@@ -103,8 +102,10 @@ impl<'a> Excerpts<'a> {
     /// Offers lines of a file that has been opened.
     pub fn offer(&mut self, path: &str, lines: impl IntoIterator<Item = usize>, relation: Relation, weight: f32) {
         let Some(source) = self.sources.get(path).filter(|_| Self::is_worth(relation, weight)) else { return };
-        let lines = lines.into_iter().filter(|at| *at < source.line_count() && !self.is_in_diff(path, *at));
-        let lines: Vec<usize> = lines.collect();
+        let lines: Vec<usize> = {
+            let is_in_diff = self.in_diff(path);
+            lines.into_iter().filter(|at| *at < source.line_count() && !is_in_diff(*at)).collect()
+        };
         if lines.iter().any(|at| !source.line(*at).trim().is_empty()) {
             let bytes: usize = lines.iter().map(|at| source.line(*at).len()).sum();
             let rank = relation.worth() * weight / (1.0 + bytes as f32 / COSTLY_BYTES);
@@ -114,10 +115,9 @@ impl<'a> Excerpts<'a> {
 
     /// The definition that starts at `header`.
     pub fn offer_definition(&mut self, path: &str, source: &SourceFile, header: usize, weight: f32) {
-        let is_function = matches!(definition(source.line(header)), Some((_, DefinitionKind::Function)));
         let block = source.block(header);
         let start = |lines: usize| block.start..block.end.min(header + lines);
-        if is_function || block.len() <= TYPE_LINES {
+        if source.is_function(header) || block.len() <= TYPE_LINES {
             self.offer(path, start(FUNCTION_LINES), Relation::Definition, weight);
         }
         if block.len() > OPENING_LINES {
@@ -127,12 +127,14 @@ impl<'a> Excerpts<'a> {
 
     /// The function that holds line `at`, or if that is long, its first line and the part around `at`.
     pub fn offer_use(&mut self, path: &str, source: &SourceFile, at: usize, relation: Relation, weight: f32) {
+        if !Self::is_worth(relation, weight) {
+            return;
+        }
         let header = source.enclosing(at);
         let block = header.map_or(0..source.line_count(), |header| source.block(header));
-        let near = at.saturating_sub(LINES_BEFORE_USE)..=at + LINES_AFTER_USE;
-        let is_short = block.len() <= CALLER_LINES;
-        let lines = block.filter(|line| is_short || Some(*line) == header || near.contains(line));
-        self.offer(path, lines, relation, weight);
+        let near = block.start.max(at.saturating_sub(LINES_BEFORE_USE))..block.end.min(at + LINES_AFTER_USE + 1);
+        let lines = if block.len() <= CALLER_LINES { block } else { near };
+        self.offer(path, header.filter(|header| *header < lines.start).into_iter().chain(lines), relation, weight);
     }
 
     /// The lines of the best excerpts that fit in `max_bytes` once they are shown, by path.

@@ -11,9 +11,12 @@ mod nearby;
 mod reach;
 mod show;
 mod source;
+mod sources;
 mod syntax;
 
 pub use evidence::{Evidence, read_sarif};
+pub use sources::Sources;
+pub use syntax::compile_patterns;
 
 use self::change::ChangedFile;
 use self::excerpts::Excerpts;
@@ -34,12 +37,13 @@ pub struct DiffInContext {
 pub async fn gather(
     files: &[FileDiff],
     head: &Snapshot,
+    sources: &Sources,
     may_quote: impl Fn(&str) -> bool,
     evidence: &[Evidence],
     max_bytes: usize,
 ) -> Result<DiffInContext, GitError> {
     let mut related = evidence::describe(evidence, files, max_bytes / 2);
-    let mut excerpts = Excerpts::new(head, files);
+    let mut excerpts = Excerpts::new(head, sources, files);
     let mut changes = Vec::new();
     for file in files {
         let source = excerpts.open(&file.path).await?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::change::ChangedFile;
 use super::excerpts::{Excerpts, Relation};
-use super::syntax::{DefinitionKind, definition, is_comment, is_compound, is_import, names, sets_field};
+use super::syntax::{is_comment, is_compound, is_import, names, sets_field};
 
 /// A longer function is quoted only around each edit, and so is a longer type.
 const WHOLE_FUNCTION_LINES: usize = 200;
@@ -32,7 +32,7 @@ fn changed_functions(change: &ChangedFile<'_>, excerpts: &mut Excerpts<'_>) {
             continue;
         };
         let block = source.block(header);
-        let is_function = matches!(definition(source.line(header)), Some((_, DefinitionKind::Function)));
+        let is_function = source.is_function(header);
         if block.len() <= if is_function { WHOLE_FUNCTION_LINES } else { WHOLE_TYPE_LINES } {
             excerpts.offer(path, block.clone(), Relation::ChangedFunction, *weight);
         }
@@ -48,8 +48,9 @@ fn changed_functions(change: &ChangedFile<'_>, excerpts: &mut Excerpts<'_>) {
 /// For each name of the change, the lines outside the diff that have it.
 fn mentions<'a>(change: &'a ChangedFile<'_>, excerpts: &Excerpts<'_>) -> BTreeMap<&'a str, Vec<usize>> {
     let mut mentions: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let is_in_diff = excerpts.in_diff(change.path);
     for (at, line) in change.source.lines().enumerate() {
-        if excerpts.is_in_diff(change.path, at) || is_comment(line) || is_import(line) {
+        if is_in_diff(at) || is_comment(line) || is_import(line) {
             continue;
         }
         for name in names(line).filter(|name| change.used.contains_key(*name) || change.altered.contains_key(*name)) {
@@ -64,11 +65,11 @@ fn mentions<'a>(change: &'a ChangedFile<'_>, excerpts: &Excerpts<'_>) -> BTreeMa
 
 fn related(change: &ChangedFile<'_>, name: &str, lines: &[usize], excerpts: &mut Excerpts<'_>) {
     let ChangedFile { path, source, .. } = change;
-    let defines = |at: &usize| definition(source.line(*at)).is_some_and(|(defined, _)| defined == name);
+    let defines = |at: &usize| source.defines(*at, name);
     let (mut definitions, mut uses): (Vec<usize>, Vec<usize>) = lines.iter().copied().partition(defines);
     let distance = |at: &usize| change.edits.iter().map(|(edit, _)| edit.start.abs_diff(*at)).min();
     if let Some(weight) = change.used.get(name) {
-        definitions.retain(|at| change.is_defined_by(name, source.line(*at)));
+        definitions.retain(|at| change.is_defined_by(name, source.definition(*at)));
         definitions.sort_by_cached_key(distance);
         for (at, share) in definitions.into_iter().zip([1.0, 0.6]) {
             excerpts.offer_definition(path, source, at, weight * share);

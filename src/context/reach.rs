@@ -1,9 +1,7 @@
 //! Whether a name in one file means a definition in another, judged by imports, packages and types.
 
-use std::collections::HashSet;
-
 use super::source::SourceFile;
-use super::syntax::{definition, is_compound, is_import, module_name, names, shares_package};
+use super::syntax::{is_compound, module_name, names, shares_package};
 
 /// A method of a type that the file never names can still be reached, through what another call returns.
 const METHOD_OF_UNNAMED_TYPE: f32 = 0.7;
@@ -16,27 +14,16 @@ const IMPORTED_NAME: f32 = 0.8;
 pub struct Reach<'a> {
     pub path: &'a str,
     pub source: &'a SourceFile,
-    /// The modules and names in its imports.
-    imported: HashSet<&'a str>,
 }
 
-impl<'a> Reach<'a> {
-    pub fn new(path: &'a str, source: &'a SourceFile) -> Self {
-        Self {
-            path,
-            source,
-            imported: source.lines().filter(|line| is_import(line)).flat_map(imported_words).collect(),
-        }
-    }
-
+impl Reach<'_> {
     /// Whether this file imports `other`, or has no need to.
     pub fn sees(&self, other: &Self) -> bool {
-        self.imported.contains(module_name(other.path)) || shares_package(self.path, other.path)
+        self.source.imports(module_name(other.path)) || shares_package(self.path, other.path)
     }
 
     pub fn definition_of(&self, name: &str) -> Option<usize> {
-        let defines = |line: &str| line.contains(name) && definition(line).is_some_and(|(defined, _)| defined == name);
-        self.source.lines().position(defines)
+        self.source.lines_with(name).find(|at| self.source.defines(*at, name))
     }
 
     /// How sure it is, from 0 to 1, that `name` in this file means what `other` defines. `header` is the first line of
@@ -50,7 +37,7 @@ impl<'a> Reach<'a> {
                 (false, false, _) => 0.0,
             },
             None if self.sees(other) => 1.0,
-            None if self.imported.contains(name) && (is_compound(name) || name.starts_with(char::is_uppercase)) => {
+            None if self.source.imports(name) && (is_compound(name) || name.starts_with(char::is_uppercase)) => {
                 IMPORTED_NAME
             }
             None => 0.0,
@@ -61,15 +48,7 @@ impl<'a> Reach<'a> {
     fn names_type(&self, owner: &str) -> bool {
         let mut types = names(owner).filter(|name| name.starts_with(char::is_uppercase));
         types.any(|wanted| {
-            self.source.lines().any(|line| line.contains(wanted) && names(line).any(|name| name == wanted))
+            self.source.lines_with(wanted).any(|at| names(self.source.line(at)).any(|name| name == wanted))
         })
     }
-}
-
-/// The names on a line of imports. Of a quoted path only the end is a module, and with no slash or dot it is a library.
-fn imported_words(line: &str) -> impl Iterator<Item = &str> {
-    let mut parts = line.split(['"', '\'']);
-    let (names, path) = (parts.next(), parts.next().filter(|path| path.contains(['/', '.'])));
-    let parts = names.into_iter().chain(path.and_then(|path| path.rsplit('/').next()));
-    parts.flat_map(|part| part.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)))
 }

@@ -1,8 +1,13 @@
 //! A file's lines, and its blocks as indentation shows them.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::{Mutex, OnceLock};
 
-use super::syntax::{DefinitionKind, definition, is_comment};
+use super::syntax::{
+    Definition, DefinitionKind, DefinitionSpan, find_definition, imported_words, is_comment, is_import,
+};
+use crate::sync::lock;
 
 /// How far a block's start or end is looked for. Beyond it the block is too long to quote anyway.
 const REACH: usize = 400;
@@ -15,12 +20,16 @@ pub struct SourceFile {
     text: String,
     /// Where each line starts. A search opens many files at once, and a string for each line would triple their size.
     starts: Vec<usize>,
+    // The rest is worked out when it is first wanted, since every match in the file asks about the same lines.
+    depths: OnceLock<Vec<Option<u32>>>,
+    imported: OnceLock<HashSet<String>>,
+    definitions: Mutex<HashMap<usize, Option<DefinitionSpan>>>,
 }
 
 impl SourceFile {
     pub fn new(text: String) -> Self {
         let starts = text.split_inclusive('\n').scan(0, |next, line| Some(std::mem::replace(next, *next + line.len())));
-        Self { starts: starts.collect(), text }
+        Self { starts: starts.collect(), text, ..Self::default() }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &str> {
@@ -37,15 +46,43 @@ impl SourceFile {
         self.text[*start..end].trim_end_matches(['\r', '\n'])
     }
 
+    /// Each line that has `word`, perhaps more than once.
+    pub fn lines_with(&self, word: &str) -> impl Iterator<Item = usize> {
+        self.text.match_indices(word).map(|(offset, _)| self.starts.partition_point(|start| *start <= offset) - 1)
+    }
+
+    /// Whether `word` is a module or a name in its imports.
+    pub fn imports(&self, word: &str) -> bool {
+        let words =
+            || self.lines().filter(|line| is_import(line)).flat_map(imported_words).map(str::to_owned).collect();
+        self.imported.get_or_init(words).contains(word)
+    }
+
+    pub fn definition(&self, at: usize) -> Option<Definition<'_>> {
+        let line = self.line(at);
+        let (name, kind) = lock(&self.definitions).entry(at).or_insert_with(|| find_definition(line)).clone()?;
+        Some((&line[name], kind))
+    }
+
+    pub fn defines(&self, at: usize, name: &str) -> bool {
+        self.definition(at).is_some_and(|(defined, _)| defined == name)
+    }
+
+    pub fn is_function(&self, header: usize) -> bool {
+        matches!(self.definition(header), Some((_, DefinitionKind::Function)))
+    }
+
     pub fn around(&self, lines: Range<usize>, margin: usize) -> Range<usize> {
         lines.start.saturating_sub(margin)..(lines.end + margin).min(self.line_count())
     }
 
     /// None for a line that says nothing about nesting.
-    fn depth(&self, at: usize) -> Option<usize> {
-        let line = self.line(at);
-        let code = line.trim_start();
-        (!code.is_empty() && !code.starts_with('#') && !is_comment(code)).then(|| line.len() - code.len())
+    fn depth(&self, at: usize) -> Option<u32> {
+        let depth = |line: &str| {
+            let code = line.trim_start();
+            (!code.is_empty() && !code.starts_with('#') && !is_comment(code)).then(|| (line.len() - code.len()) as u32)
+        };
+        *self.depths.get_or_init(|| (0..self.line_count()).map(|at| depth(self.line(at))).collect()).get(at)?
     }
 
     /// Whether the line goes on with the statement above it, as `) -> T {` does, or a brace on its own line.
@@ -94,8 +131,7 @@ impl SourceFile {
             let Some(outer) = self.depth(above).filter(|outer| *outer < depth && !self.continues(above)) else {
                 continue;
             };
-            let defines =
-                definition(self.line(above)).is_some_and(|(_, kind)| kind != DefinitionKind::Value || outer == 0);
+            let defines = self.definition(above).is_some_and(|(_, kind)| kind != DefinitionKind::Value || outer == 0);
             if defines && self.block(above).contains(&at) {
                 return Some(above);
             }

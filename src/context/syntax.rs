@@ -1,5 +1,6 @@
 //! What can be told from one line or one path, in most languages, without parsing.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -11,6 +12,11 @@ pub enum DefinitionKind {
     Type,
     Value,
 }
+
+/// A name, and what it is defined as.
+pub type Definition<'a> = (&'a str, DefinitionKind);
+/// The same, with the name's place in its line.
+pub type DefinitionSpan = (Range<usize>, DefinitionKind);
 
 const FUNCTION_WORDS: &str = "fn|def|defp|func|function|fun|sub|rpc|macro_rules!";
 const TYPE_WORDS: &str = "class|struct|enum|trait|interface|type|union|record|object|protocol|message|module";
@@ -43,27 +49,49 @@ const SCHEMAS: &[&str] = &["proto", "graphql", "thrift"];
 
 pub const FOREIGN_FOLDERS: [&str; 6] = ["vendor", "node_modules", "third_party", "dist", "generated", "testdata"];
 
-static SHAPES: LazyLock<Vec<(DefinitionKind, Regex)>> = LazyLock::new(|| {
+/// The shapes of a definition, each with a sign that a line must have, which is far quicker to look for.
+static SHAPES: LazyLock<Vec<(DefinitionKind, Option<char>, Regex)>> = LazyLock::new(|| {
     let lead = r"^\s*(?:[a-z]+(?:\([a-z]+\))?\s+)*?";
     let shapes = [
-        (DefinitionKind::Function, format!(r"{lead}(?:{FUNCTION_WORDS})\*?\s+(?:\([^)]*\)\s*)?(?:\w+\.)?(\w+)")),
-        (DefinitionKind::Type, format!(r"{lead}(?:{TYPE_WORDS})\s+(\w+)")),
+        (DefinitionKind::Function, None, format!(r"{lead}(?:{FUNCTION_WORDS})\*?\s+(?:\([^)]*\)\s*)?(?:\w+\.)?(\w+)")),
+        (DefinitionKind::Type, None, format!(r"{lead}(?:{TYPE_WORDS})\s+(\w+)")),
         // A function that is given a name by assignment.
-        (DefinitionKind::Function, format!(r"{lead}(\w+)\s*=\s*(?:async\s*)?(?:function\b|\(.*\)[^()]*=>|\($)")),
+        (
+            DefinitionKind::Function,
+            Some('='),
+            format!(r"{lead}(\w+)\s*=\s*(?:async\s*)?(?:function\b|\(.*\)[^()]*=>|\($)"),
+        ),
         // C and its kin put a type, or nothing, before the name.
-        (DefinitionKind::Function, r"^\s*(?:[\w<>\[\],.:?*&]+\s+)+[*&]*(?:\w+::)*(\w+)\s*(?:<.*>)?\([^;]*$".to_owned()),
-        (DefinitionKind::Function, r"^\s*(\w+)\s*\([^;()]*\)\s*(?::[^;=]+)?\{$".to_owned()),
-        (DefinitionKind::Value, format!(r"^#?(?:[a-z]+\s+)*?(?:{VALUE_WORDS})\s+(\w+)\s*(?:[=:(]|\s[\w(])")),
-        (DefinitionKind::Value, r"^(\w+)\s*(?::[^=]+)?=[^=]".to_owned()),
-        (DefinitionKind::Value, r"^\s+(?:[\w<>\[\]]+\s+)*([A-Z][A-Z0-9_]{2,})\s*(?::[^=]+)?=[^=]".to_owned()),
+        (
+            DefinitionKind::Function,
+            Some('('),
+            r"^\s*(?:[\w<>\[\],.:?*&]+\s+)+[*&]*(?:\w+::)*(\w+)\s*(?:<.*>)?\([^;]*$".to_owned(),
+        ),
+        (DefinitionKind::Function, Some('{'), r"^\s*(\w+)\s*\([^;()]*\)\s*(?::[^;=]+)?\{$".to_owned()),
+        (DefinitionKind::Value, None, format!(r"^#?(?:[a-z]+\s+)*?(?:{VALUE_WORDS})\s+(\w+)\s*(?:[=:(]|\s[\w(])")),
+        (DefinitionKind::Value, Some('='), r"^(\w+)\s*(?::[^=]+)?=[^=]".to_owned()),
+        (
+            DefinitionKind::Value,
+            Some('='),
+            r"^\s+(?:[\w<>\[\]]+\s+)*([A-Z][A-Z0-9_]{2,})\s*(?::[^=]+)?=[^=]".to_owned(),
+        ),
     ];
     // Unicode classes take many times longer to compile, and this runs in every review.
     let ascii = |shape: &str| shape.replace(r"\w", "[0-9A-Za-z_]").replace(r"\s", r"[ \t]").replace(r"\b", r"(?-u:\b)");
-    shapes.into_iter().filter_map(|(kind, shape)| Some((kind, Regex::new(&ascii(&shape)).ok()?))).collect()
+    shapes.into_iter().filter_map(|(kind, sign, shape)| Some((kind, sign, Regex::new(&ascii(&shape)).ok()?))).collect()
 });
 
+/// Compiles what the first [`definition`] would have to, for a caller that has time to spare before then.
+pub fn compile_patterns() {
+    LazyLock::force(&SHAPES);
+}
+
 /// The name that a line defines.
-pub fn definition(line: &str) -> Option<(&str, DefinitionKind)> {
+pub fn definition(line: &str) -> Option<Definition<'_>> {
+    find_definition(line).map(|(name, kind)| (&line[name], kind))
+}
+
+pub fn find_definition(line: &str) -> Option<DefinitionSpan> {
     let first = line.split_whitespace().next()?;
     let statements = [
         "return", "new", "await", "throw", "raise", "else", "if", "elif", "while", "for", "with", "match", "case",
@@ -72,19 +100,22 @@ pub fn definition(line: &str) -> Option<(&str, DefinitionKind)> {
     if is_comment(line) || line.contains("= require(") || statements.contains(&first) {
         return None;
     }
-    SHAPES.iter().find_map(|(kind, shape)| {
-        let name = shape.captures(line.trim_end())?.get(1)?.as_str();
+    let line = line.trim_end();
+    let possible = SHAPES.iter().filter(|(_, sign, _)| sign.is_none_or(|sign| line.contains(sign)));
+    possible.filter(|(.., shape)| shape.is_match(line)).find_map(|(kind, _, shape)| {
+        let found = shape.captures(line)?.get(1)?;
+        let name = found.as_str();
         let is_keyword = KEYWORDS.binary_search(&name).is_ok() && !matches!(name, "new" | "from" | "default");
-        (!is_keyword && name != "if").then_some((name, *kind))
+        (!is_keyword && name != "if").then_some((found.range(), *kind))
     })
 }
 
-/// For git to find the lines that may define one of `names`; [`definition`] decides. It is valid both as PCRE and as
-/// an extended expression.
+/// For git to find the lines that may define one of `names`; [`definition`] decides. git tries it on a whole file at
+/// once, so without the `\n` each call in a language with no semicolons would be followed to the file's end.
 pub fn definition_pattern(names: &[&str]) -> String {
     let names = any_of(names);
     let by_keyword = format!(r"\b({FUNCTION_WORDS}|{TYPE_WORDS}|{VALUE_WORDS}) +({names})\b");
-    format!(r"{by_keyword}|^(func .*\) |[^=(.]*\b)({names})( *=[^=]|[(<][^;]*$)")
+    format!(r"{by_keyword}|^(func .*\) |[^=(.]*\b)({names})( *=[^=]|[(<][^;\n]*$)")
 }
 
 /// A pattern for any of `names`, with what they start with in common written once. PCRE tries alternatives one by one,
@@ -120,6 +151,14 @@ pub fn is_import(line: &str) -> bool {
     // Go lists the paths of its imports in a block, one on each line.
     let is_quoted_path = line.ends_with('"') && line.contains('/') && line.split([' ', ':', '=']).count() <= 2;
     starts.iter().any(|start| line.starts_with(start)) || line.contains("= require(") || is_quoted_path
+}
+
+/// The names on a line of imports. Of a quoted path only the end is a module, and with no slash or dot it is a library.
+pub fn imported_words(line: &str) -> impl Iterator<Item = &str> {
+    let mut parts = line.split(['"', '\'']);
+    let (names, path) = (parts.next(), parts.next().filter(|path| path.contains(['/', '.'])));
+    let parts = names.into_iter().chain(path.and_then(|path| path.rsplit('/').next()));
+    parts.flat_map(|part| part.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)))
 }
 
 /// The identifiers on a line that a repository could define. A plain word in quotes is prose, and none of them.

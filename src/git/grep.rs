@@ -57,18 +57,19 @@ pub struct Match {
 impl Snapshot {
     pub async fn grep(&self, search: &Search) -> Result<Matches, GitError> {
         // PCRE is the faster dialect and the one that models write, but git can be built without it.
-        match self.grep_with(search, "-P").await {
+        match self.grep_with(search, "-P", search.pattern.clone()).await {
             Err(GitError::Failed { message, .. }) if message.contains("USE_LIBPCRE") => {
-                self.grep_with(search, "-E").await
+                // In an extended expression's brackets, `\n` is a backslash and a letter.
+                self.grep_with(search, "-E", search.pattern.replace(r"[^\n]", ".").replace(r"\n]", "]")).await
             }
             result => result,
         }
     }
 
-    async fn grep_with(&self, search: &Search, dialect: &str) -> Result<Matches, GitError> {
+    async fn grep_with(&self, search: &Search, dialect: &str, pattern: String) -> Result<Matches, GitError> {
         let mut matches = Matches::default();
         let git = self.repository.git("grep").args(["-n", "-z", "-I", dialect, "-f", "-", self.id().as_str(), "--"]);
-        let Some(git) = self.narrow(git.input(search.pattern.clone().into_bytes()), &search.scope) else {
+        let Some(git) = self.narrow(git.input(pattern.into_bytes()), &search.scope) else {
             return Ok(matches);
         };
         // A match is `ID:PATH\0LINE\0TEXT\n`.

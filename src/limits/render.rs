@@ -20,6 +20,9 @@ pub const SARIF_BYTES: usize = 10 * MIB;
 /// A larger file gives no context. It is data or generated, and scanning it would cost more than the rest together.
 pub const CONTEXT_FILE_BYTES: usize = MIB;
 
+/// Files that one review keeps, so that each group's context need not read them again.
+pub const CONTEXT_KEPT_BYTES: usize = 4 * MIB;
+
 /// Of one line of context.
 pub const CONTEXT_LINE_BYTES: usize = 200;
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout};
 use super::brief::View;
 use super::read::Task;
 use super::{Inputs, pack};
-use crate::context::{self, DiffInContext};
+use crate::context::{self, DiffInContext, Sources};
 use crate::diff::{FileDiff, piece};
 use crate::git::GitError;
 use crate::limits::change::{CONTEXT_BYTES, CONTEXT_EXTRA_BYTES, CONTEXT_TIME};
@@ -24,13 +24,19 @@ const FENCE_BYTES: usize = 200;
 
 pub struct Related {
     gathered: Mutex<HashMap<String, Arc<OnceCell<Option<DiffInContext>>>>>,
+    sources: Sources,
     turns: Semaphore,
     spent: Mutex<Duration>,
 }
 
 impl Default for Related {
     fn default() -> Self {
-        Self { gathered: Mutex::default(), turns: Semaphore::new(AT_ONCE), spent: Mutex::default() }
+        Self {
+            gathered: Mutex::default(),
+            sources: Sources::default(),
+            turns: Semaphore::new(AT_ONCE),
+            spent: Mutex::default(),
+        }
     }
 }
 
@@ -62,7 +68,9 @@ pub async fn code(
             && (paths.allows(path) || inputs.workspace.change.file(path).is_none())
     };
     let (head, evidence) = (&inputs.workspace.change.head, &inputs.request.subject.evidence);
-    let gather = || inputs.related.in_turn(context::gather(shown, head, may_quote, evidence, max_bytes));
+    let gather = || {
+        inputs.related.in_turn(context::gather(shown, head, &inputs.related.sources, may_quote, evidence, max_bytes))
+    };
     let key = format!("{} {own} {max_bytes} {paths}", piece::digest(&view.pieces));
     let cell = lock(&inputs.related.gathered).entry(key).or_default().clone();
     inputs.control.cancel.run_until_cancelled(cell.get_or_init(gather)).await?.clone()
