@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::Method;
@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use crate::config::server::Pace;
 use crate::limits::github::RATE_LIMIT_WAIT;
+use crate::sync::lock;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -48,9 +49,9 @@ impl Limiter {
         let cost = Cost::of(method, path);
         loop {
             let replicas = self.replicas.load(Ordering::Relaxed).max(1);
-            let slots = replicas.min(self.windows().slots) as u32;
+            let slots = replicas.min(lock(&self.windows).slots) as u32;
             let permit = Permit { _slots: self.in_flight.acquire_many(slots).await.ok() };
-            let Err(free_at) = self.windows().spend(cost, replicas, Instant::now()) else { return Ok(permit) };
+            let Err(free_at) = lock(&self.windows).spend(cost, replicas, Instant::now()) else { return Ok(permit) };
             drop(permit);
             let wait = free_at.saturating_duration_since(Instant::now());
             if wait > RATE_LIMIT_WAIT {
@@ -63,23 +64,19 @@ impl Limiter {
     /// Whether a post that nothing depends on would leave most of both limits to those that matter.
     pub fn has_posts_to_spare(&self) -> bool {
         let (parts, now) = (SPARE_PARTS * self.replicas.load(Ordering::Relaxed).max(1), Instant::now());
-        let Windows { posts_in_minute, posts_in_hour, .. } = &mut *self.windows();
+        let Windows { posts_in_minute, posts_in_hour, .. } = &mut *lock(&self.windows);
         [posts_in_minute, posts_in_hour].into_iter().all(|window| window.full_until(1, parts, now).is_none())
     }
 
     /// Holds back every request, as GitHub asks when a limit has been hit all the same.
     pub fn pause(&self, wait: Duration) {
-        let mut windows = self.windows();
+        let mut windows = lock(&self.windows);
         windows.paused_until = windows.paused_until.max(Some(Instant::now() + wait));
     }
 
     /// Whether a new limiter would do the same.
     pub fn is_idle(&self) -> bool {
-        self.windows().last_used.is_none_or(|used| used.elapsed() > HOUR)
-    }
-
-    fn windows(&self) -> MutexGuard<'_, Windows> {
-        self.windows.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.windows).last_used.is_none_or(|used| used.elapsed() > HOUR)
     }
 }
 
@@ -201,7 +198,7 @@ mod tests {
         let limiter = Limiter::new(Pace::default(), Arc::default());
         limiter.pause(MINUTE);
         let (read, now) = (Cost::of(&Method::GET, COMMENTS), Instant::now());
-        assert!(limiter.windows().spend(read, 1, now).is_err());
-        assert!(limiter.windows().spend(read, 1, now + MINUTE).is_ok());
+        assert!(lock(&limiter.windows).spend(read, 1, now).is_err());
+        assert!(lock(&limiter.windows).spend(read, 1, now + MINUTE).is_ok());
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use backon::{ConstantBuilder, Retryable};
+use futures::TryFutureExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -62,20 +63,16 @@ async fn supervise(service: &Arc<Service>, lease: &Lease, abandon: &Cancellation
 async fn keep(service: &Service, lease: &Lease) {
     let term = service.config.lease_seconds.duration();
     let mut expires = Instant::now() + term;
-    tokio::time::sleep(term / 4).await;
-    while Instant::now() < expires {
+    let renew = || {
         let asked = Instant::now();
-        match tokio::time::timeout_at(expires, lease.renew()).await {
-            Ok(Ok(())) => {
-                expires = asked + term;
-                tokio::time::sleep(term / 4).await;
-            }
-            Ok(Err(StoreError::LeaseLost)) | Err(_) => return,
-            Ok(Err(error)) => {
-                tracing::warn!(%error, "cannot renew the lease");
-                tokio::time::sleep(service.poll_interval()).await;
-            }
-        }
+        lease.renew().map_ok(move |()| asked + term)
+    };
+    loop {
+        tokio::time::sleep(term / 4).await;
+        let renewal = renew.retry(store_pace(service)).when(may_pass);
+        let renewal = renewal.notify(|error, _| tracing::warn!(%error, "cannot renew the lease"));
+        let Ok(Ok(renewed_until)) = tokio::time::timeout_at(expires, renewal).await else { return };
+        expires = renewed_until;
     }
 }
 
@@ -107,8 +104,15 @@ async fn persistently<F>(service: &Service, write: impl FnMut() -> F) -> anyhow:
 where
     F: Future<Output = Result<(), StoreError>>,
 {
-    let pace = ConstantBuilder::new().with_delay(service.poll_interval()).without_max_times();
-    super::patiently(write.retry(pace).when(|error| !matches!(error, StoreError::LeaseLost))).await
+    super::patiently(write.retry(store_pace(service)).when(may_pass)).await
+}
+
+fn store_pace(service: &Service) -> ConstantBuilder {
+    ConstantBuilder::new().with_delay(service.poll_interval()).without_max_times()
+}
+
+fn may_pass(error: &StoreError) -> bool {
+    !matches!(error, StoreError::LeaseLost)
 }
 
 fn log(ending: &JobEnding, seconds: f64) {

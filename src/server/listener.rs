@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
+use backon::{ConstantBuilder, Retryable};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
@@ -44,14 +45,10 @@ pub async fn serve(socket: TcpListener, router: Router, header_time: Duration, c
     let (graceful, mut open) = (GracefulShutdown::new(), Connections::default());
     let accept = async {
         loop {
-            let stream = match socket.accept().await {
-                Ok((stream, _)) => stream,
-                Err(error) => {
-                    tracing::warn!(%error, "cannot accept a connection");
-                    tokio::time::sleep(RECHECK * 10).await;
-                    continue;
-                }
-            };
+            let accepted =
+                (|| socket.accept()).retry(ConstantBuilder::new().with_delay(RECHECK * 10).without_max_times());
+            let accepted = accepted.notify(|error, _| tracing::warn!(%error, "cannot accept a connection"));
+            let Ok((stream, _)) = accepted.await else { continue };
             open.make_room().await;
             let _ = stream.set_nodelay(true);
             let connection = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));

@@ -7,7 +7,7 @@ pub mod manifest;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use grant::{Grant, Purpose};
 pub use key::AppKey;
@@ -19,6 +19,7 @@ use self::key::Signer;
 use super::limiter::Limiter;
 use super::{Client, Credentials, GithubError, Hosts};
 use crate::config::server::Pace;
+use crate::sync::lock;
 
 pub struct App {
     signer: Arc<Signer>,
@@ -82,7 +83,7 @@ impl App {
 
     /// No token is minted until a request needs one.
     pub fn grant(&self, installation: i64, repository: i64) -> Arc<Grant> {
-        let mut installations = self.installations();
+        let mut installations = lock(&self.installations);
         let Installation { limiter, repositories } =
             installations.entry(installation).or_insert_with(|| Installation {
                 limiter: Arc::new(Limiter::new(self.pace, Arc::clone(&self.replicas))),
@@ -100,13 +101,9 @@ impl App {
     }
 
     pub fn forget_idle_installations(&self) {
-        self.installations().retain(|_, installation| {
+        lock(&self.installations).retain(|_, installation| {
             !installation.limiter.is_idle()
                 || installation.repositories.values().any(|grant| Arc::strong_count(grant) > 1)
         });
-    }
-
-    fn installations(&self) -> MutexGuard<'_, HashMap<i64, Installation>> {
-        self.installations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
