@@ -1,12 +1,15 @@
 //! Bringing a pull request's commits into a repository, without their history.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::fs;
+use tokio::sync::OnceCell;
 
 use super::{GitError, Repository};
 use crate::diff::ObjectId;
@@ -22,60 +25,76 @@ pub struct Remote {
     pub token: Option<SecretString>,
 }
 
+/// A folder of objects that outlives the repositories which fetch into it.
+#[derive(Clone)]
+pub struct ObjectCache {
+    pub path: PathBuf,
+    /// The others wait for it, or a burst of pull requests would each download the whole repository.
+    first_fetch: Arc<OnceCell<()>>,
+}
+
+impl ObjectCache {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, first_fetch: Arc::default() }
+    }
+}
+
 impl Repository {
-    /// Fetches `commits` and the tip of `branch` at depth 1, and returns that tip.
-    pub async fn fetch(&self, remote: &Remote, branch: &str, commits: &[ObjectId]) -> Result<ObjectId, GitError> {
-        if branch.contains([':', '*']) {
-            return Err(GitError::Target(format!("{branch:?} is not a branch name")));
+    /// Fetches `tip`, which is the default branch's, and `commits` at depth 1.
+    pub async fn fetch(&self, remote: &Remote, tip: &ObjectId, commits: &[&ObjectId]) -> Result<(), GitError> {
+        self.use_format_of(tip).await?;
+        let wanted: Vec<&str> = commits.iter().chain([&tip]).map(|commit| commit.as_str()).collect();
+        let Some(cache) = &self.cache else { return self.fetch_shallow(remote, &wanted).await };
+        let fetch = || self.fetch_into(&cache.path, remote, tip, &wanted);
+        let mut first = None;
+        if !cache.path.join(CACHED_TIP).exists() {
+            cache.first_fetch.get_or_init(|| async { first = Some(fetch().await) }).await;
         }
-        self.fetch_with(remote, &format!("refs/heads/{branch}"), commits).await
+        match first {
+            Some(fetched) => fetched,
+            None => fetch().await,
+        }
     }
 
     /// Fetches what the full name `reference` points at, at depth 1, if the remote has it.
     pub async fn fetch_ref(&self, remote: &Remote, reference: &str) -> Result<Option<ObjectId>, GitError> {
-        match self.fetch_with(remote, reference, &[]).await {
-            Err(GitError::Failed { message, .. }) if message.contains("couldn't find remote ref") => Ok(None),
-            fetched => fetched.map(Some),
+        match self.fetch_shallow(remote, &[&format!("+{reference}:refs/fetched")]).await {
+            Err(GitError::Failed { message, .. }) if message.contains("couldn't find remote ref") => return Ok(None),
+            fetched => fetched?,
         }
+        self.git("rev-parse").args(["--verify", "refs/fetched"]).id().await.map(Some)
     }
 
-    async fn fetch_with(&self, remote: &Remote, reference: &str, commits: &[ObjectId]) -> Result<ObjectId, GitError> {
-        if let Some(commit) = commits.first() {
-            self.use_format_of(commit).await?;
+    /// Tells the server of the tip that the cache holds, so that it sends only what differs.
+    async fn fetch_into(&self, cache: &Path, remote: &Remote, tip: &ObjectId, wanted: &[&str]) -> Result<(), GitError> {
+        let held = fs::read_to_string(cache.join(CACHED_TIP)).await.ok().and_then(|held| ObjectId::parse(&held).ok());
+        if let Some(held) = held.as_ref().filter(|_| !self.path().join("shallow").exists()) {
+            fs::write(self.path().join("refs/cached"), format!("{held}\n")).await?;
+            fs::write(self.path().join("shallow"), format!("{held}\n")).await?;
         }
-        self.offer_cached_tip().await?;
-        let fetch = || {
-            let git = self.git("fetch").config(&self.fetch_settings(remote));
-            let git =
-                git.args(["--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
-            let git = git.args(["--", &remote.url, &format!("+{reference}:refs/trusted")]);
-            git.args(commits.iter().map(ObjectId::as_str)).bytes()
-        };
-        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES).with_jitter();
-        let fetched = fetch.retry(backoff).when(is_servers_trouble).await;
-        if let (Err(_), Some(cache)) = (&fetched, &self.cache) {
+        if let Err(error) = self.fetch_shallow(remote, wanted).await {
             // The cache may be what is broken. Without a tip, the next try asks for everything.
             let _ = fs::remove_file(cache.join(CACHED_TIP)).await;
+            return Err(error);
         }
-        fetched?;
-        self.ancestry.is_on(remote);
-        let tip = self.git("rev-parse").args(["--verify", "refs/trusted"]).id().await?;
-        if let Some(cache) = &self.cache {
+        if held.as_ref() != Some(tip) {
             let mut file = tempfile::NamedTempFile::new_in(cache)?;
             file.write_all(tip.as_str().as_bytes())?;
             file.persist(cache.join(CACHED_TIP)).map_err(|error| error.error)?;
         }
-        Ok(tip)
+        Ok(())
     }
 
-    /// Tells the server of a commit that the cache holds, so that it sends only what differs.
-    async fn offer_cached_tip(&self) -> Result<(), GitError> {
-        let Some(cache) = &self.cache else { return Ok(()) };
-        let tip = fs::read_to_string(cache.join(CACHED_TIP)).await.ok().and_then(|tip| ObjectId::parse(&tip).ok());
-        if let Some(tip) = tip.filter(|_| !self.path().join("shallow").exists()) {
-            fs::write(self.path().join("refs/cached"), format!("{tip}\n")).await?;
-            fs::write(self.path().join("shallow"), format!("{tip}\n")).await?;
-        }
+    async fn fetch_shallow(&self, remote: &Remote, refspecs: &[&str]) -> Result<(), GitError> {
+        let fetch = || {
+            let git = self.git("fetch").config(&self.fetch_settings(remote));
+            let git =
+                git.args(["--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+            git.args(["--", &remote.url]).args(refspecs).bytes()
+        };
+        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES).with_jitter();
+        fetch.retry(backoff).when(is_servers_trouble).await?;
+        self.ancestry.is_on(remote);
         Ok(())
     }
 

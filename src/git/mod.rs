@@ -23,7 +23,7 @@ use std::io;
 
 pub use attributes::Attributes;
 pub use checkout::Checkout;
-pub use fetch::Remote;
+pub use fetch::{ObjectCache, Remote};
 pub use grep::{Match, Scope, Search};
 pub use listing::CheckoutFiles;
 pub use merge_base::merge_base;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use tempfile::TempDir;
@@ -13,7 +13,7 @@ use super::blobs::Blobs;
 use super::history::Ancestry;
 use super::process::Git;
 use super::snapshot::Tree;
-use super::{GitError, Snapshot};
+use super::{GitError, ObjectCache, Snapshot};
 use crate::diff::{Entry, Mode, ObjectId};
 use crate::limits::change::FILE_BYTES;
 
@@ -41,8 +41,7 @@ const DRIVERS: [(&str, &[&str]); 16] = [
 
 pub struct Repository {
     folder: TempDir,
-    /// A folder that outlives this repository and holds its objects.
-    pub(super) cache: Option<PathBuf>,
+    pub(super) cache: Option<ObjectCache>,
     pub(super) blobs: Blobs,
     pub(super) ancestry: Ancestry,
     /// The blob that stands for each file of a working tree that changed under a filter.
@@ -57,9 +56,10 @@ impl Repository {
 
     /// Keeps its objects in `cache`. Refs and locks stay private, so jobs can fetch into one cache at once, and one
     /// that is killed leaves no lock behind.
-    pub async fn cached(cache: &Path) -> Result<Arc<Self>, GitError> {
-        tokio::fs::create_dir_all(cache.join("objects")).await?;
-        Ok(Arc::new(Self::create("sha1", Some(std::path::absolute(cache)?))?))
+    pub async fn cached(mut cache: ObjectCache) -> Result<Arc<Self>, GitError> {
+        tokio::fs::create_dir_all(cache.path.join("objects")).await?;
+        cache.path = std::path::absolute(&cache.path)?;
+        Ok(Arc::new(Self::create("sha1", Some(cache))?))
     }
 
     /// Reads the objects of the user's repository, and writes only its own.
@@ -70,7 +70,7 @@ impl Repository {
     }
 
     /// Laid out by hand, because `git init` costs a process and copies the user's templates, hooks included.
-    fn create(object_format: &str, cache: Option<PathBuf>) -> Result<Self, GitError> {
+    fn create(object_format: &str, cache: Option<ObjectCache>) -> Result<Self, GitError> {
         let folder = tempfile::Builder::new().prefix("rolecall-").tempdir()?;
         for inner in ["objects/info", "refs", "info"] {
             fs::create_dir_all(folder.path().join(inner))?;
@@ -114,7 +114,7 @@ impl Repository {
     pub(super) fn git(&self, name: &'static str) -> Git {
         let git = Git::isolated(name).current_dir(self.path()).env("GIT_DIR", self.path());
         match &self.cache {
-            Some(cache) => git.env("GIT_OBJECT_DIRECTORY", cache.join("objects")),
+            Some(cache) => git.env("GIT_OBJECT_DIRECTORY", cache.path.join("objects")),
             None => git,
         }
     }

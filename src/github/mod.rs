@@ -29,6 +29,7 @@ pub use error::GithubError;
 pub use hosts::Hosts;
 pub use merge_queue::{MergeGroup, QueuedPull};
 pub use pulls::{PullRequest, RepositoryInfo};
+use repo::encode_path;
 pub use repo::{Repo, encode};
 pub use statuses::{CommitStatus, StatusState};
 pub use threads::Thread;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Client, GithubError, Repo, encode};
+use super::{Client, GithubError, Repo, encode, encode_path};
 use crate::config::Permission;
 use crate::diff::ObjectId;
 
@@ -21,8 +21,15 @@ pub struct PullRequest {
     pub labels: Vec<Label>,
     pub base: Base,
     pub head: Head,
+    /// How many comments its conversation has.
+    comments: Option<u64>,
     /// How many inline comments it has.
-    pub review_comments: Option<u64>,
+    review_comments: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    sha: ObjectId,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -74,6 +81,15 @@ impl PullRequest {
         self.head.sha == later.head.sha && self.base.branch == later.base.branch
     }
 
+    /// Where GitHub gives no count, it may have some.
+    pub fn has_comments(&self) -> bool {
+        self.comments != Some(0) || self.has_threads()
+    }
+
+    pub fn has_threads(&self) -> bool {
+        self.review_comments != Some(0)
+    }
+
     pub fn is_fork(&self) -> bool {
         self.head.repo.as_ref().is_none_or(|head| head.full_name != *self.repo())
     }
@@ -89,17 +105,27 @@ impl Client {
         pull.map_err(|error| error.needing("pull-requests: read"))
     }
 
+    pub async fn branch_tip(&self, repo: &Repo, branch: &str) -> Result<ObjectId, GithubError> {
+        #[derive(Deserialize)]
+        struct BranchResponse {
+            commit: Commit,
+        }
+        let branch = self.get::<BranchResponse>(&repo.route(format!("branches/{}", encode_path(branch)))).await;
+        Ok(branch.map_err(|error| error.needing("contents: read"))?.commit.sha)
+    }
+
     /// `None` if GitHub gives up on the comparison, as it does when the diff is large.
-    pub async fn merge_base(&self, pull: &PullRequest) -> Result<Option<ObjectId>, GithubError> {
+    pub async fn merge_base(
+        &self,
+        repo: &Repo,
+        base: &ObjectId,
+        head: &ObjectId,
+    ) -> Result<Option<ObjectId>, GithubError> {
         #[derive(Deserialize)]
         struct CompareResponse {
             merge_base_commit: Commit,
         }
-        #[derive(Deserialize)]
-        struct Commit {
-            sha: ObjectId,
-        }
-        let route = pull.repo().route(format!("compare/{}...{}?per_page=1", pull.base.sha, pull.head.sha));
+        let route = repo.route(format!("compare/{base}...{head}?per_page=1"));
         match self.get::<CompareResponse>(&route).await {
             Ok(comparison) => Ok(Some(comparison.merge_base_commit.sha)),
             Err(error) if matches!(error.status(), Some(422 | 500 | 502 | 504)) => Ok(None),

@@ -64,3 +64,8 @@ pub fn encode(segment: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     utf8_percent_encode(segment, RESERVED).to_string()
 }
+
+/// A name that keeps its slashes in a route, as a branch's does.
+pub fn encode_path(name: &str) -> String {
+    name.split('/').map(encode).collect::<Vec<_>>().join("/")
+}

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::trees::GitTreeEntry;
-use super::{Client, GithubError, Repo, encode};
+use super::{Client, GithubError, Repo, encode_path};
 use crate::contract::ReportPath;
 use crate::diff::ObjectId;
 
@@ -72,10 +72,6 @@ struct ReportsBranch<'a> {
 }
 
 impl ReportsBranch<'_> {
-    fn path(&self) -> String {
-        self.name.split('/').map(encode).collect::<Vec<_>>().join("/")
-    }
-
     /// The branch's tip, and the commit that it should be at.
     async fn prepare(
         &self,
@@ -101,10 +97,11 @@ impl ReportsBranch<'_> {
             tree: Object,
         }
 
-        let commit = match self.client.get::<Reference>(&format!("{}/ref/heads/{}", self.git, self.path())).await {
-            Err(error) if error.status() == Some(404) => return Ok(None),
-            reference => reference?.object.sha,
-        };
+        let commit =
+            match self.client.get::<Reference>(&format!("{}/ref/heads/{}", self.git, encode_path(self.name))).await {
+                Err(error) if error.status() == Some(404) => return Ok(None),
+                reference => reference?.object.sha,
+            };
         let tree = self.client.get::<GitCommit>(&format!("{}/commits/{commit}", self.git)).await?.tree.sha;
         if !is_ours(&self.client.folder(self.repo, tree.as_str(), false).await?) {
             return Err(BranchError::NotOurs(self.name.to_owned()));
@@ -143,7 +140,7 @@ impl ReportsBranch<'_> {
 
     async fn advance(&self, exists: bool, commit: &ObjectId) -> Result<IgnoredAny, GithubError> {
         if exists {
-            let route = format!("{}/refs/heads/{}", self.git, self.path());
+            let route = format!("{}/refs/heads/{}", self.git, encode_path(self.name));
             self.client.patch(&route, &json!({ "sha": commit, "force": false })).await
         } else {
             let body = json!({ "ref": format!("refs/heads/{}", self.name), "sha": commit });

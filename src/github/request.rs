@@ -103,8 +103,8 @@ pub fn connect(root: &Url) -> Result<Octocrab, GithubError> {
         let mut http =
             reqwest::Client::builder().connect_timeout(CONNECT_TIME).redirect(reqwest::redirect::Policy::none());
         if root.scheme() == "http" {
-            // That is loopback, and a proxy would read the token.
-            http = http.no_proxy();
+            // That is loopback, where a proxy would read the token, and reading the system's roots would only take time.
+            http = http.no_proxy().tls_certs_only([]);
         }
         // Only the origin, since octocrab puts its base's path before that of every URL, even an absolute one.
         let builder = Octocrab::builder().base_uri(root.origin().ascii_serialization())?;

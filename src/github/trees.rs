@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 
-use super::{Client, GithubError, Repo, encode};
+use super::{Client, GithubError, Repo, encode_path};
 use crate::diff::ObjectId;
 
 #[derive(Deserialize)]
@@ -35,9 +35,8 @@ impl GitTreeEntry {
 impl Client {
     /// All that is in a tree, which is named by its id or by a ref. With `recursive`, that is at any depth.
     pub async fn folder(&self, repo: &Repo, tree: &str, recursive: bool) -> Result<Vec<GitTreeEntry>, GithubError> {
-        let (tree, query) =
-            (tree.split('/').map(encode).collect::<Vec<_>>(), if recursive { "?recursive=1" } else { "" });
-        let route = repo.route(format!("git/trees/{}{query}", tree.join("/")));
+        let query = if recursive { "?recursive=1" } else { "" };
+        let route = repo.route(format!("git/trees/{}{query}", encode_path(tree)));
         let listing: GitTree = self.get(&route).await?;
         if listing.truncated { Err(GithubError::unusable_get(&route, "it is cut short")) } else { Ok(listing.tree) }
     }

@@ -1,8 +1,9 @@
 //! The writes. GitHub has no conditional create, so each is looked for before it is repeated, and raced ones are undone.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use futures::future::OptionFuture;
 use futures::join;
 
 use super::marker::Marker;
@@ -10,6 +11,7 @@ use super::updates::ThreadUpdate;
 use super::{Posted, PublishPlan};
 use crate::github::{Client, Comment, CommentKind, GithubError, InlineComment, PullRequest, write_once};
 use crate::limits::github::REVIEW_TRIES;
+use crate::sync::lock;
 use crate::text::count;
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,8 @@ pub struct Applied {
     pub lost_to: Option<String>,
     /// Of the sticky comment.
     pub url: Option<String>,
+    /// The sticky comment's id, and its body with links to the threads that were opened after it.
+    linked: Option<(u64, String)>,
     /// What could not be done, and loses no finding.
     pub warnings: Vec<String>,
 }
@@ -49,20 +53,37 @@ impl Publisher<'_> {
         };
         // The comment holds every finding and the ids that threads are known by, so it goes first.
         let sticky = self.write_sticky(body).await?;
-        if !sticky.is_by(&self.posted.login) {
-            // Our login was a wrong guess, so the plan may have overlooked our own earlier comments.
-            if let lost_to @ Some(_) = self.keep_oldest(&sticky, false).await?.lost_to {
+        // A new comment's author is certain, where our login may have been a guess or not asked for.
+        let author = sticky.user.as_ref().map_or(&self.posted.login, |user| &user.login);
+        if !sticky.is_by(&self.posted.login) && !self.posted.conversation.is_empty() {
+            // The plan may have overlooked our own earlier comments.
+            if let lost_to @ Some(_) = self.keep_oldest(&sticky, author, false).await?.lost_to {
                 return Ok(Applied { lost_to, ..Applied::default() });
             }
         }
-        let (opened, updated) = join!(self.open_threads(&plan.threads, &sticky), self.update_threads(&plan.updates));
-        let Standing { lost_to, is_unchanged } = self.keep_oldest(&sticky, matches!(opened, Ok(Some(_)))).await?;
-        let (threads, refused) = opened?.unzip();
-        if let Some(body) = threads.filter(|_| is_unchanged).as_ref().map(linked).filter(|linked| linked != body) {
-            // The comment is whole without the links, and the next run adds them.
-            let _ = self.client.edit_comment(self.pull.repo(), sticky.id, &body).await;
+        let (refused, updated) =
+            join!(self.open_threads(&plan.threads, &sticky, author), self.update_threads(&plan.updates));
+        let has_new_threads = refused.is_ok() && !plan.threads.is_empty();
+        let (threads, standing) = join!(
+            OptionFuture::from(has_new_threads.then(|| self.delete_repeated_threads(author))),
+            self.keep_oldest(&sticky, author, has_new_threads),
+        );
+        let (Standing { lost_to, is_unchanged }, refused, threads) = (standing?, refused?, threads.transpose()?);
+        let linked = threads.filter(|_| is_unchanged).as_ref().map(linked).filter(|linked| linked != body);
+        Ok(Applied {
+            lost_to,
+            linked: linked.map(|body| (sticky.id, body)),
+            url: sticky.html_url,
+            warnings: refused.into_iter().chain(updated).collect(),
+        })
+    }
+
+    /// The one write that [`Self::apply`] leaves, so that it need not hold up the check. The comment is whole without
+    /// the links, and after a failure the next run adds them.
+    pub async fn add_links(self, applied: &Applied) {
+        if let Some((sticky, body)) = &applied.linked {
+            let _ = self.client.edit_comment(self.pull.repo(), *sticky, body).await;
         }
-        Ok(Applied { lost_to, url: sticky.html_url, warnings: refused.flatten().into_iter().chain(updated).collect() })
     }
 
     /// Writes the sticky comment alone.
@@ -103,16 +124,14 @@ impl Publisher<'_> {
             None => {}
         }
         let find = || async {
-            let now = self.list(CommentKind::Conversation, &self.posted.login).await?;
+            let now = self.list(CommentKind::Conversation, &self.posted.ask_login(self.client).await?).await?;
             Ok(now.stickies().find(|sticky| sticky.body() == body).cloned())
         };
         write_once(|| self.client.add_comment(self.pull, None, body), find).await
     }
 
     /// Deletes every sticky comment but the oldest. They are listed again if `ours` is new, or with `afresh`.
-    async fn keep_oldest(self, ours: &Comment, afresh: bool) -> Result<Standing, GithubError> {
-        // A new comment's author is certain, where our login may have been a guess.
-        let author = ours.user.as_ref().map_or(&self.posted.login, |user| &user.login);
+    async fn keep_oldest(self, ours: &Comment, author: &str, afresh: bool) -> Result<Standing, GithubError> {
         let listed;
         let posted = if !afresh && self.posted.sticky().is_some_and(|sticky| sticky.id == ours.id) {
             self.posted
@@ -125,25 +144,26 @@ impl Publisher<'_> {
             self.client.delete_comment(self.pull.repo(), CommentKind::Conversation, *later).await?;
         }
         Ok(Standing {
-            lost_to: ids.first().filter(|oldest| **oldest != ours.id).map(|_| author.clone()),
+            lost_to: ids.first().filter(|oldest| **oldest != ours.id).map(|_| author.to_owned()),
             is_unchanged: posted.sticky().is_some_and(|oldest| oldest.id == ours.id && oldest.body() == ours.body()),
         })
     }
 
     /// One comment that GitHub refuses fails its whole review without being named, so such a review is halved.
-    /// Gives the threads as they now stand, and a warning if any was refused.
+    /// Gives a warning if any was refused.
     async fn open_threads(
         self,
         threads: &[InlineComment],
         sticky: &Comment,
-    ) -> Result<Option<(Posted, Option<String>)>, GithubError> {
+        author: &str,
+    ) -> Result<Option<String>, GithubError> {
         if threads.is_empty() {
             return Ok(None);
         }
         let (mut batches, mut missing, mut refusal) = (vec![threads], threads.len(), None);
         for _ in 0..REVIEW_TRIES {
             let Some(batch) = batches.pop() else { break };
-            match self.review(batch, sticky).await {
+            match self.review(batch, sticky, author).await {
                 Ok(()) => missing -= batch.len(),
                 Err(error) if error.status() == Some(422) => {
                     let (first, second) = batch.split_at(batch.len() / 2);
@@ -153,27 +173,25 @@ impl Publisher<'_> {
                 Err(error) => return Err(error),
             }
         }
-        let now = self.delete_repeated_threads().await?;
         let refusal = refusal.filter(|_| missing > 0);
         let warning =
             |error| format!("The comment's table is the only place of {}. {error}", count(missing, "finding"));
-        Ok(Some((now, refusal.map(warning))))
+        Ok(refusal.map(warning))
     }
 
     /// A review whose answer was lost may have been posted in whole or in part. Only what is missing is sent again.
-    async fn review(self, batch: &[InlineComment], sticky: &Comment) -> Result<(), GithubError> {
+    async fn review(self, batch: &[InlineComment], sticky: &Comment, author: &str) -> Result<(), GithubError> {
         let missing = Mutex::new(batch.to_vec());
-        let lock = || missing.lock().unwrap_or_else(PoisonError::into_inner);
         let write = || async {
-            let comments = lock().clone();
+            let comments = lock(&missing).clone();
             let link = sticky.html_url.as_ref().map_or("its comment".to_owned(), |url| format!("[its comment]({url})"));
             let body =
                 format!("rolecall has {} here. The whole review is in {link}.", count(comments.len(), "finding"));
             self.client.review(self.pull, &body, &comments).await
         };
         let find = || async {
-            let now = self.list(CommentKind::Inline, &self.posted.login).await?;
-            let mut missing = lock();
+            let now = self.list(CommentKind::Inline, author).await?;
+            let mut missing = lock(&missing);
             missing.retain(|comment| !now.threads().any(|thread| is_for(comment, thread.finding)));
             Ok(missing.is_empty().then_some(()))
         };
@@ -181,8 +199,8 @@ impl Publisher<'_> {
     }
 
     /// Two runs at once each post the same findings. Both then delete the later thread of each pair.
-    async fn delete_repeated_threads(self) -> Result<Posted, GithubError> {
-        let now = self.list(CommentKind::Inline, &self.posted.login).await?;
+    async fn delete_repeated_threads(self, author: &str) -> Result<Posted, GithubError> {
+        let now = self.list(CommentKind::Inline, author).await?;
         let mut seen = HashSet::new();
         let repeats = now.threads().filter(|thread| !seen.insert(thread.finding) && thread.replies().next().is_none());
         for id in repeats.map(|thread| thread.first.id).collect::<Vec<_>>() {

@@ -11,7 +11,7 @@ mod posted;
 pub mod sticky;
 mod updates;
 
-pub use apply::Publisher;
+pub use apply::{Applied, Publisher};
 pub use finding_list::finding_list;
 pub use marker::is_marked;
 pub use plan::PublishPlan;

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 
 use super::marker::Marker;
 use super::sticky;
-use crate::github::{Comment, Thread};
+use crate::github::{Client, Comment, GithubError, Thread};
+
+/// Whom a workflow's own token posts as.
+const ACTIONS_LOGIN: &str = "github-actions[bot]";
 
 #[derive(Clone, Debug, Default)]
 pub struct Posted {
-    /// Whom rolecall posts as.
+    /// Whom rolecall posts as. It can be empty while there is no comment to tell the author of.
     pub login: String,
     pub conversation: Vec<Comment>,
     pub inline: Vec<Comment>,
@@ -25,6 +28,14 @@ pub struct OwnThread<'a> {
 }
 
 impl Posted {
+    /// `login`, which GitHub is asked for if it is not known yet.
+    pub async fn ask_login(&self, client: &Client) -> Result<String, GithubError> {
+        if !self.login.is_empty() || client.token().await?.is_none() {
+            return Ok(self.login.clone());
+        }
+        Ok(client.viewer().await.unwrap_or_else(|_| ACTIONS_LOGIN.to_owned()))
+    }
+
     fn own<'a>(&'a self, comments: &'a [Comment]) -> impl Iterator<Item = (&'a Comment, Marker<'a>)> {
         let own = comments.iter().filter(|comment| comment.is_by(&self.login));
         own.filter_map(|comment| Some((comment, Marker::split(comment.body())?.1)))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use backon::Retryable;
+use futures::future::BoxFuture;
 
 use super::publication::Publication;
 use super::run::PullRun;
@@ -182,7 +183,7 @@ pub async fn conclude_review(
         update = check::failed("Review failed: it could not be posted", update.summary, run.is_gated());
     }
     let mut update = held_for_twin(run, check, update).await?;
-    if let Some(url) = &publication.url {
+    if let Some(url) = &publication.applied.url {
         update = check::linked(update, url);
     }
     let own = if let Check::Running(ids) = check { ids.iter().max().copied() } else { None };
@@ -203,31 +204,37 @@ async fn has_newer_run(run: &PullRun<'_>, own: Option<u64>) -> bool {
 }
 
 /// Every conclusion passes through here. Starts the check if it is not running yet.
-pub async fn conclude(run: &PullRun<'_>, check: &mut Check, update: &CheckUpdate) -> Result<(), PullError> {
-    tracing::debug!(conclusion = ?update.conclusion, title = update.title, "concluding the check");
-    start(run, check).await?;
-    let (host, pull) = (run.host, &run.pull);
-    // A question that is cancelled has no check to conclude, and must not take back the status either.
-    let has_status = *check != Check::Running(Vec::new());
-    let mut concluded = Ok(());
-    if let Check::Running(ids) = check {
-        for id in ids {
-            concluded = concluded.and(persist(host, || host.client.conclude_check(pull.repo(), *id, update)).await);
+pub fn conclude<'a>(
+    run: &'a PullRun<'_>,
+    check: &'a mut Check,
+    update: &'a CheckUpdate,
+) -> BoxFuture<'a, Result<(), PullError>> {
+    Box::pin(async move {
+        tracing::debug!(conclusion = ?update.conclusion, title = update.title, "concluding the check");
+        start(run, check).await?;
+        let (host, pull) = (run.host, &run.pull);
+        // A question that is cancelled has no check to conclude, and must not take back the status either.
+        let has_status = *check != Check::Running(Vec::new());
+        let mut concluded = Ok(());
+        if let Check::Running(ids) = check {
+            for id in ids {
+                concluded = concluded.and(persist(host, || host.client.conclude_check(pull.repo(), *id, update)).await);
+            }
         }
-    }
-    // The status is what branches require, so it is written even if the check could not be.
-    if has_status {
-        let is_gated = run.fetched_source().is_some() && run.is_gated();
-        concluded = concluded.and(persist(host, || status::conclude(run, &pull.head.sha, update, is_gated)).await);
-    }
-    concluded?;
-    if matches!(check, Check::Running(_)) {
-        *check = Check::Concluded;
-    }
-    if let Some(lease) = &run.host.lease {
-        lease.set_open_check(None).await?;
-    }
-    Ok(())
+        // The status is what branches require, so it is written even if the check could not be.
+        if has_status {
+            let is_gated = run.fetched_source().is_some() && run.is_gated();
+            concluded = concluded.and(persist(host, || status::conclude(run, &pull.head.sha, update, is_gated)).await);
+        }
+        concluded?;
+        if matches!(check, Check::Running(_)) {
+            *check = Check::Concluded;
+        }
+        if let Some(lease) = &run.host.lease {
+            lease.set_open_check(None).await?;
+        }
+        Ok(())
+    })
 }
 
 /// Concludes a check that is running, ours or inherited, and starts none.

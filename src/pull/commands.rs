@@ -30,7 +30,7 @@ pub async fn run_command(
     if let Some(word) = &comment.invocation.if_persona {
         if !names_a_persona(run, word).await? {
             if let Some(words) = conversation::sentence_in(&state.posted, comment) {
-                return Box::pin(conversation::plain_reply(run, state, comment, &words)).await;
+                return conversation::plain_reply(run, state, comment, &words).await;
             }
             return Ok(Handled::noting(format!("no persona is called {word}, so the command is another bot's")));
         }
@@ -42,18 +42,18 @@ pub async fn run_command(
     };
     match command {
         Command::Run(who, options) => match order(run, who, options).await? {
-            Ok(order) => Box::pin(review(run, state, check, &order)).await,
+            Ok(order) => review(run, state, check, &order).await,
             Err(problem) => help(run, &state.posted, Some(&problem)).await,
         },
         Command::Dismiss { ids, reason } => {
-            match Box::pin(decisions::refusal(run, state, &comment.by, reason.as_deref())).await? {
+            match decisions::refusal(run, state, &comment.by, reason.as_deref()).await? {
                 Some(why) => reply(run, &state.posted, decisions::REFUSED, &why).await.map(|()| Handled::noting(why)),
-                None => Box::pin(decide(run, state, check, comment, ids, ("dismiss", "open"))).await,
+                None => decide(run, state, check, comment, ids, ("dismiss", "open")).await,
             }
         }
-        Command::Reopen { ids } => Box::pin(decide(run, state, check, comment, ids, ("reopen", "dismissed"))).await,
-        Command::Fix { ids } => Box::pin(fix::fix(run, state, comment, ids)).await,
-        Command::Reply(words) => Box::pin(conversation::plain_reply(run, state, comment, words)).await,
+        Command::Reopen { ids } => decide(run, state, check, comment, ids, ("reopen", "dismissed")).await,
+        Command::Fix { ids } => fix::fix(run, state, comment, ids).await,
+        Command::Reply(words) => conversation::plain_reply(run, state, comment, words).await,
         Command::Pause => {
             decisions::from_commands(run, state, &[]).await;
             let notice = "⏸️ Reviews of new pushes are paused. Comment `/rolecall resume` to start them again.";
@@ -67,7 +67,7 @@ pub async fn run_command(
                 state::amend(run, state, &Ledger::default(), Some("▶️ Reviews are on again.")).await?;
                 state::refresh(run, state).await?;
             }
-            Box::pin(automatic(run, state, check)).await
+            automatic(run, state, check).await
         }
         Command::Roles => {
             let source = run.source().await?;
@@ -118,7 +118,7 @@ async fn decide(
     if !unknown.is_empty() {
         reply(run, &state.posted, "unknown", &format!("{complaint} The rest of the command holds.")).await?;
     }
-    Box::pin(review(run, state, check, &Order::of(Selection::Nobody))).await
+    review(run, state, check, &Order::of(Selection::Nobody)).await
 }
 
 /// What a command asks to be run, or what is wrong with it.

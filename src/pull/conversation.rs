@@ -1,7 +1,7 @@
 //! Answering people: `/ask`, and plain replies in a finding's thread. An answer changes no finding and no check.
 
 use super::inputs::{self, latest_remarks};
-use super::review::{gather, handled, prepare};
+use super::review::{gather, handled, known_findings, prepare};
 use super::run::{PullRun, reply, reply_key};
 use super::state::{self, PullState};
 use super::trigger::CommandComment;
@@ -13,7 +13,7 @@ use crate::publish::Posted;
 use crate::reconcile::{FindingState, Tracked};
 use crate::render::markdown;
 use crate::report::{Exit, Gate, Usage};
-use crate::review::{self, Executed, Selection};
+use crate::review::{self, Selection};
 use crate::{outputs, text};
 
 /// The purposes under which answers to `/ask` and to plain replies are posted.
@@ -67,7 +67,7 @@ pub async fn answer(run: &PullRun<'_>, state: &mut PullState, order: &Order) -> 
         Err(why) => return Ok(Handled::noting(why)),
     };
     let thread = run.comment.and_then(|comment| comment.thread);
-    let findings = review::report(&inputs, &state.ledger, &Executed::default()).await.tracked;
+    let findings = known_findings(&inputs, &state.ledger).await;
     inputs.request.subject.background = background(&state.posted, thread, &findings);
 
     let executed = review::execute(&inputs, &Ledger::default()).await?;

@@ -178,7 +178,7 @@ pub async fn refusal(
     login: &str,
     reason: Option<&str>,
 ) -> Result<Option<String>, PullError> {
-    let rules = &Box::pin(run.source()).await?.catalog.settings.dismiss;
+    let rules = &run.source().await?.catalog.settings.dismiss;
     Ok(dismiss_rules::refusal(rules, &run.pull, login, role(run, state, login).await, reason))
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use futures::future::join_all;
 
 use super::conversation::{keep_spending, transcript};
-use super::review::{gather, prepare};
+use super::review::{gather, known_findings, prepare};
 use super::run::{PullRun, reply, reply_key};
 use super::state::PullState;
 use super::trigger::CommandComment;
@@ -38,7 +38,7 @@ pub async fn fix(
         Ok(inputs) => inputs,
         Err(why) => return Ok(Handled::noting(why)),
     };
-    let tracked = review::report(&inputs, &state.ledger, &review::Executed::default()).await.tracked;
+    let tracked = known_findings(&inputs, &state.ledger).await;
     let open = tracked.iter().filter(|one| one.is_open()).map(|one| &one.finding);
     let mut wanted: Vec<&Finding> = open.filter(|finding| ids.is_empty() || ids.contains(&finding.id)).collect();
 

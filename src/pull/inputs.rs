@@ -1,18 +1,14 @@
-//! What a review is given: the commits, the trusted personas, other tools' evidence and the discussion.
-
-use std::sync::Arc;
+//! What a review is given besides its commits: its order, other tools' evidence and the discussion.
 
 use futures::future::join_all;
 use futures::{join, try_join};
 
+use super::Host;
 use super::issues::{self, LinkedIssues};
 use super::run::PullRun;
-use super::{Host, PullError};
-use crate::catalog::{self, Catalog, ReviewedRepository};
+use super::source::Source;
 use crate::context::Evidence;
 use crate::contract::{PathFilter, TaskKind};
-use crate::diff::ObjectId;
-use crate::git::{self, Remote};
 use crate::github::{Comment, CommentKind, GithubError, PullRequest};
 use crate::limits::github::{DISCUSSION_BYTES, EVIDENCE_CHECKS, REMARK_BYTES};
 use crate::publish::{Posted, check};
@@ -28,7 +24,7 @@ pub struct Order {
     pub paths: PathFilter,
     pub full: bool,
     pub discussion: bool,
-    /// A person asked for it.
+    /// A person asked for it: by a command, with the check's "Re-run", or on the command line.
     pub by_command: bool,
     /// The question is a plain reply in a thread, which may need no answer.
     pub is_plain_reply: bool,
@@ -53,29 +49,6 @@ impl Order {
     }
 }
 
-pub struct Source {
-    /// From the default branch, whatever the pull request's base is, so that no branch can bring its own reviewer.
-    pub catalog: Arc<Catalog>,
-    merge_base: ObjectId,
-}
-
-impl Source {
-    pub async fn fetch(host: &Host, pull: &PullRequest) -> Result<Self, PullError> {
-        let url = format!("{}.git", host.client.hosts().repository_url(pull.repo()));
-        let remote = Remote { url, token: host.client.token().await? };
-        let merge_base = match host.client.merge_base(pull).await? {
-            Some(merge_base) => merge_base,
-            None => git::merge_base(&remote, &pull.base.sha, &pull.head.sha).await?,
-        };
-        let commits = [merge_base.clone(), pull.head.sha.clone()];
-        let trusted = host.repository.fetch(&remote, &pull.base.repo.default_branch, &commits).await?;
-        let tree = host.repository.snapshot(&trusted).await?;
-        let reviewed = ReviewedRepository { info: pull.base.repo.clone(), client: host.client.clone() };
-        let catalog = Catalog::load(catalog::ProjectSource::Tree(tree, Box::new(reviewed)), &host.operator).await?;
-        Ok(Self { catalog: Arc::new(catalog), merge_base })
-    }
-}
-
 /// What GitHub knows of the change besides its code. A review goes on without any part of it that cannot be read.
 #[derive(Default)]
 pub struct Background {
@@ -84,7 +57,7 @@ pub struct Background {
 }
 
 pub async fn background(host: &Host, pull: &PullRequest) -> Background {
-    let (evidence, linked) = join!(evidence(host, pull), Box::pin(issues::linked(&host.client, pull)));
+    let (evidence, linked) = join!(evidence(host, pull), issues::linked(&host.client, pull));
     Background { evidence, linked }
 }
 
@@ -108,7 +81,7 @@ async fn evidence(host: &Host, pull: &PullRequest) -> Vec<Evidence> {
 
 /// The inline comments, and with `states` whether each thread is resolved. Only the comments are essential.
 pub async fn threads(host: &Host, pull: &PullRequest, states: bool) -> Result<Posted, GithubError> {
-    if pull.review_comments == Some(0) {
+    if !pull.has_threads() {
         return Ok(Posted::default());
     }
     let states = async { Ok(if states { host.client.threads(pull).await.unwrap_or_default() } else { Vec::new() }) };

@@ -4,6 +4,7 @@ mod check;
 mod commands;
 mod conversation;
 mod decisions;
+mod default_branch;
 mod dismiss_rules;
 mod error;
 mod failure;
@@ -19,6 +20,7 @@ mod review;
 mod run;
 mod short_form;
 mod skip;
+mod source;
 mod state;
 mod status;
 mod trigger;
@@ -31,6 +33,7 @@ pub use trigger::{Ignored, SuiteRerun, Trigger};
 
 use self::check::Check;
 use self::run::PullRun;
+use self::source::CommitLookup;
 use self::state::PullState;
 use self::trigger::TriggerKind;
 use futures::join;
@@ -133,25 +136,26 @@ pub async fn handle(trigger: &Trigger, host: &Host, control: Control) -> Result<
     {
         return Ok(Handled::noting("the pull request is not skipped for its title or a label"));
     }
-    let (mut run, mut state) = match Box::pin(admit(trigger, host, control)).await? {
+    let expected = trigger.expected.as_ref();
+    let lookup = expected.map(|pull| CommitLookup::start(&host.client, &trigger.repo, pull.revisions.clone()));
+    let (mut run, mut state) = match admit(trigger, host, control).await? {
         Ok(opened) => opened,
         Err(refusal) => return Ok(Handled::noting(refusal)),
     };
-    run.push = trigger.push.as_ref();
+    (run.push, run.lookup) = (trigger.push.as_ref(), lookup.into());
     if let Some(previous_head) = run.push.and_then(|push| push.before.as_ref()) {
         state::take_over_from(&run, &mut state, previous_head).await;
     }
     let (state, check) = (&mut state, &mut Check::Untouched);
     let result = match &trigger.kind {
-        TriggerKind::Change | TriggerKind::Edit { .. } => Box::pin(review::automatic(&run, state, check)).await,
+        TriggerKind::Change | TriggerKind::Edit { .. } => review::automatic(&run, state, check).await,
         TriggerKind::Rerun => {
-            Box::pin(review::review(&run, state, check, &Order { by_command: true, ..Order::of(Selection::Automatic) }))
-                .await
+            review::review(&run, state, check, &Order { by_command: true, ..Order::of(Selection::Automatic) }).await
         }
-        TriggerKind::MergeGroup(group) => return Box::pin(merge_queue::judge(&run, &state.posted.login, group)).await,
-        TriggerKind::Command(comment) => Box::pin(commands::run_command(&run, state, check, comment)).await,
+        TriggerKind::MergeGroup(group) => return merge_queue::judge(&run, &state.posted.login, group).await,
+        TriggerKind::Command(comment) => commands::run_command(&run, state, check, comment).await,
     };
-    Box::pin(finish(&run, state, check, result)).await
+    finish(&run, state, check, result).await
 }
 
 /// Shows that a command was heard, ahead of its turn. [`handle`] still checks who gave it.
@@ -169,7 +173,7 @@ pub async fn give_up(trigger: &Trigger, host: &Host, reason: &str) -> Result<(),
     if matches!(trigger.kind, TriggerKind::Edit { .. }) && !check::is_open(host).await? {
         return Ok(());
     }
-    let Ok((run, mut state)) = Box::pin(admit(trigger, host, Control::default())).await? else { return Ok(()) };
+    let Ok((run, mut state)) = admit(trigger, host, Control::default()).await? else { return Ok(()) };
     match &trigger.kind {
         TriggerKind::MergeGroup(group) => merge_queue::give_up(&run, group).await.map(drop),
         _ => failure::show_abandonment(&run, &mut state, trigger.is_automatic(), reason).await,
@@ -179,8 +183,8 @@ pub async fn give_up(trigger: &Trigger, host: &Host, reason: &str) -> Result<(),
 /// Reviews a pull request on the operator's own order, and posts the result.
 pub async fn post(repo: &Repo, number: u64, order: Order, host: &Host, control: Control) -> Result<Handled, PullError> {
     let ((run, mut state), mut check) = (state::open(host, control, (repo, number), None).await?, Check::Untouched);
-    let result = Box::pin(review::review(&run, &mut state, &mut check, &order)).await;
-    Box::pin(finish(&run, &mut state, &mut check, result)).await
+    let result = review::review(&run, &mut state, &mut check, &order).await;
+    finish(&run, &mut state, &mut check, result).await
 }
 
 /// Reads a pull request for a review that writes nothing to it and remembers nothing.
@@ -197,7 +201,7 @@ async fn admit<'a>(
     control: Control,
 ) -> Result<Result<(PullRun<'a>, PullState), String>, PullError> {
     let certain = trigger.comment().filter(|comment| comment.is_certainly_ours());
-    let open = Box::pin(open_current(trigger, host, control));
+    let open = open_current(trigger, host, control);
     let Some(comment) = trigger.comment() else { return open.await.map(Ok) };
     let role = host.client.role(&trigger.repo, &comment.by).await?;
     let acknowledge = async {
@@ -210,7 +214,7 @@ async fn admit<'a>(
     } else if role.is_some() && matches!(comment.invocation.command, Command::Dismiss { .. }) {
         // The `dismiss` config can name a lesser role.
         let (run, state) = open.await?;
-        let may_dismiss = role >= Some(Box::pin(run.source()).await?.catalog.settings.dismiss.by);
+        let may_dismiss = role >= Some(run.source().await?.catalog.settings.dismiss.by);
         if may_dismiss {
             acknowledge.await;
         }
@@ -238,8 +242,7 @@ async fn open_current<'a>(
     let before = trigger.push.as_ref().and_then(|push| push.before.as_ref());
     let mut pauses = STALE_HEAD_PAUSES.into_iter();
     loop {
-        let (run, state) =
-            state::open(host, control.clone(), (&trigger.repo, trigger.number), trigger.comment()).await?;
+        let (run, state) = state::open(host, control.clone(), (&trigger.repo, trigger.number), Some(trigger)).await?;
         let Some(pause) = pauses.next().filter(|_| before == Some(&run.pull.head.sha)) else { return Ok((run, state)) };
         tracing::debug!(?pause, "GitHub still shows the head from before the push");
         tokio::time::sleep(pause).await;

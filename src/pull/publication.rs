@@ -1,6 +1,6 @@
 //! Putting a review on its pull request, merged with whatever other runs and people have done in the meantime.
 
-use futures::try_join;
+use futures::future::try_join;
 
 use super::run::PullRun;
 use super::state::{self, PullState};
@@ -8,7 +8,7 @@ use super::{PullError, Setting, decisions};
 use crate::github::{CommentKind, GithubError};
 use crate::limits::github::MERGES;
 use crate::publish::sticky::{self, Hidden};
-use crate::publish::{Posted, PublishPlan, finding_list};
+use crate::publish::{Applied, Posted, PublishPlan, finding_list};
 use crate::reconcile::Tracked;
 use crate::review::{self, Executed, Inputs, Reviewed};
 
@@ -20,9 +20,7 @@ pub struct Publication {
     pub is_repeat: bool,
     /// Why it is not on the pull request, if it is not.
     pub error: Option<GithubError>,
-    /// Of the comment that holds it.
-    pub url: Option<String>,
-    pub warnings: Vec<String>,
+    pub applied: Applied,
 }
 
 /// None if the head that was read is no longer the head. `before` are the findings as they stood when the run began.
@@ -37,13 +35,12 @@ pub async fn publish(
     let (mut was_overtaken, mut merges) = (false, 0);
     let is_repeat = state.ledger.published.head.as_ref() == Some(&run.pull.head.sha);
     loop {
-        let error = match read_again(run, state).await {
+        let error = match read_again(run, state, run.pull.has_comments() || merges > 0).await {
             Ok(None) => return Ok(None),
             listed => run.host.final_error(listed.map(|merged| was_overtaken |= merged == Some(true)))?,
         };
         let reviewed = conclude(run, state, inputs, executed, before).await;
-        let mut publication =
-            Publication { reviewed, was_overtaken, is_repeat, error, url: None, warnings: Vec::new() };
+        let mut publication = Publication { reviewed, was_overtaken, is_repeat, error, applied: Applied::default() };
         if publication.error.is_some() {
             return Ok(Some(publication));
         }
@@ -53,13 +50,13 @@ pub async fn publish(
         let plan = PublishPlan::new(report, &state.ledger.published, &setting.page(), &hidden, &state.posted);
         let linked = |posted: &Posted| sticky::body(report, &setting.page(), &hidden, posted);
         match run.publisher(&state.posted).apply(&plan, linked).await {
-            Ok(applied) => match applied.lost_to.filter(|_| merges < MERGES) {
+            Ok(applied) => match applied.lost_to.clone().filter(|_| merges < MERGES) {
                 Some(author) => {
                     state::yield_to(state, author);
                     (was_overtaken, merges) = (true, merges + 1);
                     continue;
                 }
-                None => (publication.url, publication.warnings) = (applied.url, applied.warnings),
+                None => publication.applied = applied,
             },
             Err(error) => publication.error = run.host.final_error(Err(error.into()))?,
         }
@@ -68,18 +65,20 @@ pub async fn publish(
 }
 
 /// Whether another run's state was merged in. None if the head has moved.
-async fn read_again(run: &PullRun<'_>, state: &mut PullState) -> Result<Option<bool>, PullError> {
+async fn read_again(run: &PullRun<'_>, state: &mut PullState, has_comments: bool) -> Result<Option<bool>, PullError> {
     let (client, repo, number) = (&run.host.client, run.pull.repo(), run.pull.number);
     let inline = || client.comments(repo, number, CommentKind::Inline);
-    let had_threads = run.pull.review_comments != Some(0);
-    let (now, conversation, listed) = try_join!(
-        client.pull_request(repo, number),
-        client.comments(repo, number, CommentKind::Conversation),
-        async { if had_threads { inline().await } else { Ok(Vec::new()) } },
-    )?;
-    // Most first reviews find no thread before or after, and save the request.
-    state.posted.inline = if had_threads || now.review_comments == Some(0) { listed } else { inline().await? };
-    let merged = state::take_conversation(run.host, state, conversation);
+    let had_threads = run.pull.has_threads();
+    let listing = try_join(state::conversation(client, (repo, number), &state.posted), async {
+        if had_threads { inline().await } else { Ok(Vec::new()) }
+    });
+    let (now, listed) = state::pull_and_comments(client, (repo, number), has_comments, listing).await?;
+    let mut merged = false;
+    if let Some((conversation, threads)) = listed {
+        // Most first reviews find no thread before or after, and save the request.
+        state.posted.inline = if had_threads || !now.has_threads() { threads } else { inline().await? };
+        merged = state::take_conversation(run.host, state, conversation);
+    }
     Ok(run.pull.has_same_change(&now).then_some(merged))
 }
 

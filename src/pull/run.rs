@@ -1,11 +1,11 @@
 //! What stays the same while one trigger is handled.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
-use super::inputs::Source;
+use super::source::{CommitLookup, Source};
 use super::trigger::{CommandComment, Push};
 use super::{Host, ModelSource, PullError, Setting};
 use crate::github::PullRequest;
@@ -13,6 +13,7 @@ use crate::model::Models;
 use crate::publish::{Posted, Publisher};
 use crate::render::Sanitiser;
 use crate::review::Control;
+use crate::sync::lock;
 
 pub struct PullRun<'a> {
     pub host: &'a Host,
@@ -24,6 +25,8 @@ pub struct PullRun<'a> {
     pub pull: PullRequest,
     /// Why GitHub refused the commit status, which is then not tried again.
     pub status_warning: OnceLock<String>,
+    /// Started from the event, while the pull request was being read.
+    pub lookup: Mutex<Option<CommitLookup>>,
     token: Option<SecretString>,
     source: OnceCell<Source>,
     models: OnceLock<Models>,
@@ -46,6 +49,7 @@ impl<'a> PullRun<'a> {
             push: None,
             pull,
             status_warning: OnceLock::new(),
+            lookup: Mutex::default(),
             token,
             source: OnceCell::new(),
             models,
@@ -54,7 +58,8 @@ impl<'a> PullRun<'a> {
 
     /// The commits and the catalog, fetched at most once.
     pub async fn source(&self) -> Result<&Source, PullError> {
-        let fetch = self.source.get_or_try_init(|| Box::pin(Source::fetch(self.host, &self.pull)));
+        let fetch =
+            self.source.get_or_try_init(|| Box::pin(Source::fetch(self.host, &self.pull, lock(&self.lookup).take())));
         self.control.cancel.run_until_cancelled(fetch).await.ok_or(PullError::Cancelled)?
     }
 

@@ -2,22 +2,19 @@
 
 use std::collections::HashMap;
 
-use futures::try_join;
+use futures::{TryFutureExt, try_join};
 
 use super::run::PullRun;
-use super::trigger::CommandComment;
+use super::trigger::Trigger;
 use super::{Host, PullError, check};
 use crate::config::Permission;
 use crate::diff::ObjectId;
-use crate::github::{Comment, CommentKind, Repo};
+use crate::github::{Client, Comment, CommentKind, GithubError, PullRequest, Repo};
 use crate::ledger::Ledger;
 use crate::limits::github::{MERGES, STATE_BYTES};
 use crate::limits::server::STORED_LEDGER_BYTES;
 use crate::publish::{Posted, sticky};
 use crate::review::Control;
-
-/// Whom a workflow's own token posts as.
-const ACTIONS_LOGIN: &str = "github-actions[bot]";
 
 pub struct PullState {
     pub posted: Posted,
@@ -32,20 +29,16 @@ pub async fn open<'a>(
     host: &'a Host,
     control: Control,
     (repo, number): (&Repo, u64),
-    comment: Option<&'a CommandComment>,
+    trigger: Option<&'a Trigger>,
 ) -> Result<(PullRun<'a>, PullState), PullError> {
-    let client = &host.client;
-    let token = client.token().await?;
-    let login = async {
-        Ok(match (&host.login, &token) {
-            (Some(login), _) => login.clone(),
-            (None, Some(_)) => client.viewer().await.unwrap_or_else(|_| ACTIONS_LOGIN.to_owned()),
-            (None, None) => String::new(),
-        })
-    };
-    let (pull, conversation, login) =
-        try_join!(client.pull_request(repo, number), client.comments(repo, number, CommentKind::Conversation), login)?;
-    let posted = Posted { login, conversation, ..Posted::default() };
+    let token = host.client.token().await?;
+    let mut posted = Posted { login: host.login.clone().unwrap_or_default(), ..Posted::default() };
+    let expects_comments = trigger.and_then(|trigger| trigger.expected.as_ref()).is_none_or(|pull| pull.has_comments);
+    let listing = conversation(&host.client, (repo, number), &posted);
+    let (pull, listed) = pull_and_comments(&host.client, (repo, number), expects_comments, listing).await?;
+    if let Some(listed) = listed {
+        (posted.conversation, posted.login) = listed;
+    }
     let stored = match &host.lease {
         Some(lease) => {
             lease.reading(&pull.head.sha);
@@ -57,7 +50,33 @@ pub async fn open<'a>(
         Ok(ledger) => (ledger, None),
         Err(error) => (Ledger::default(), (!stored.is_empty()).then(|| format!("This is a full review: {error}."))),
     };
-    Ok((PullRun::new(host, control, comment, pull, token), PullState { posted, ledger, note, roles: HashMap::new() }))
+    let run = PullRun::new(host, control, trigger.and_then(Trigger::comment), pull, token);
+    Ok((run, PullState { posted, ledger, note, roles: HashMap::new() }))
+}
+
+/// Reads the pull request and a `listing` of its comments side by side. If none are `expected`, the listing waits for
+/// the pull request's own count, and is left out if that agrees.
+pub async fn pull_and_comments<T>(
+    client: &Client,
+    (repo, number): (&Repo, u64),
+    expected: bool,
+    listing: impl Future<Output = Result<T, GithubError>>,
+) -> Result<(PullRequest, Option<T>), GithubError> {
+    if expected {
+        return try_join!(client.pull_request(repo, number), listing.map_ok(Some));
+    }
+    let pull = client.pull_request(repo, number).await?;
+    let listed = if pull.has_comments() { Some(listing.await?) } else { None };
+    Ok((pull, listed))
+}
+
+/// The conversation as it is now, and the login by which our own comments in it are known.
+pub async fn conversation(
+    client: &Client,
+    (repo, number): (&Repo, u64),
+    posted: &Posted,
+) -> Result<(Vec<Comment>, String), GithubError> {
+    try_join!(client.comments(repo, number, CommentKind::Conversation), posted.ask_login(client))
 }
 
 /// A first review that a push cut short has no comment, so it left its readings in its cancelled check.
@@ -79,9 +98,9 @@ fn in_comment(posted: &Posted) -> &str {
 
 /// Takes a newer listing of the conversation, and with it whatever another run has saved there since. True if one has.
 /// The App's queue runs one job of a pull request at a time; workflows run side by side.
-pub fn take_conversation(host: &Host, state: &mut PullState, conversation: Vec<Comment>) -> bool {
+pub fn take_conversation(host: &Host, state: &mut PullState, listed: (Vec<Comment>, String)) -> bool {
     let before = in_comment(&state.posted).to_owned();
-    state.posted.conversation = conversation;
+    (state.posted.conversation, state.posted.login) = listed;
     let now = Some(in_comment(&state.posted)).filter(|now| host.lease.is_none() && *now != before);
     let Some(mut theirs) = now.and_then(|now| Ledger::decode(now).ok()) else { return false };
     tracing::debug!("another run has saved its state, which is merged with this one's");
@@ -91,8 +110,8 @@ pub fn take_conversation(host: &Host, state: &mut PullState, conversation: Vec<C
 }
 
 pub async fn refresh(run: &PullRun<'_>, state: &mut PullState) -> Result<(), PullError> {
-    let conversation = run.host.client.comments(run.pull.repo(), run.pull.number, CommentKind::Conversation).await?;
-    take_conversation(run.host, state, conversation);
+    let listed = conversation(&run.host.client, (run.pull.repo(), run.pull.number), &state.posted).await?;
+    take_conversation(run.host, state, listed);
     Ok(())
 }
 

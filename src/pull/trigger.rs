@@ -6,6 +6,7 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::source::Revisions;
 use crate::command::{self, Command, Invocation};
 use crate::diff::ObjectId;
 use crate::github::{Client, Comment, CommentKind, GithubError, MergeGroup, Repo, User};
@@ -24,6 +25,15 @@ pub struct Trigger {
     pub from_outside: bool,
     #[serde(default)]
     pub push: Option<Push>,
+    #[serde(default)]
+    pub(super) expected: Option<Expected>,
+}
+
+/// The pull request as its event showed it. That may be out of date, so it decides only when a request is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Expected {
+    pub revisions: Revisions,
+    pub has_comments: bool,
 }
 
 /// Who brought a head to the pull request.
@@ -112,6 +122,7 @@ impl SuiteRerun {
             kind: TriggerKind::Rerun,
             from_outside: false,
             push: None,
+            expected: None,
         }))
     }
 }
@@ -136,6 +147,7 @@ struct Payload {
 struct EventRepository {
     id: Option<u64>,
     full_name: Repo,
+    default_branch: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -143,6 +155,7 @@ struct Pull {
     number: u64,
     base: Option<Branch>,
     head: Option<Branch>,
+    comments: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -207,7 +220,8 @@ impl Trigger {
         // A merge group needs no model, so it does not matter whether its run has secrets.
         let from_outside =
             !matches!(name, "pull_request_target" | "merge_group") && payload.is_from_outside(&repo.full_name);
-        Ok(Self { repo: repo.full_name.clone(), number, kind, from_outside, push: payload.push() })
+        let expected = payload.expected().filter(|_| kind == TriggerKind::Change);
+        Ok(Self { repo: repo.full_name.clone(), number, kind, from_outside, push: payload.push(), expected })
     }
 
     /// Nobody asked for this one in particular, so a newer one may take its place.
@@ -236,6 +250,16 @@ impl Payload {
 
     fn head(&self) -> Option<ObjectId> {
         ObjectId::parse(self.pull_request.as_ref()?.head.as_ref()?.sha.as_ref()?).ok()
+    }
+
+    fn expected(&self) -> Option<Expected> {
+        let pull = self.pull_request.as_ref()?;
+        let revisions = Revisions {
+            default_branch: self.repository.as_ref()?.default_branch.clone()?,
+            base: ObjectId::parse(pull.base.as_ref()?.sha.as_ref()?).ok()?,
+            head: self.head()?,
+        };
+        Some(Expected { revisions, has_comments: pull.comments != Some(0) })
     }
 
     fn push(&self) -> Option<Push> {

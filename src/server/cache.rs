@@ -1,17 +1,19 @@
 //! Git objects kept between jobs: a folder for each tenant, within a bound on the total.
 //!
 //! A folder that is evicted while jobs use it stays until the last has ended, and later jobs start a new one. So
-//! nobody waits, and a repository that is never idle is bounded too.
+//! nobody waits for an eviction, and a repository that is never idle is bounded too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::credentials::create_private_folder;
+use crate::git::ObjectCache;
 use crate::limits::MIB;
 use crate::limits::server::CACHED_FILES;
 use crate::store::Tenant;
+use crate::sync::lock;
 
 pub struct GitCache {
     root: PathBuf,
@@ -22,14 +24,20 @@ pub struct GitCache {
 
 pub struct CacheFolder {
     tenant: Tenant,
-    pub path: PathBuf,
+    pub objects: ObjectCache,
     evicted: AtomicBool,
+}
+
+impl CacheFolder {
+    fn new(tenant: Tenant, path: PathBuf) -> Arc<Self> {
+        Arc::new(Self { tenant, objects: ObjectCache::new(path), evicted: false.into() })
+    }
 }
 
 impl Drop for CacheFolder {
     fn drop(&mut self) {
         if *self.evicted.get_mut() {
-            let path = std::mem::take(&mut self.path);
+            let path = std::mem::take(&mut self.objects.path);
             // One that this misses is found again at the next start.
             std::thread::spawn(move || fs::remove_dir_all(path));
         }
@@ -47,12 +55,12 @@ impl GitCache {
     }
 
     pub fn folder(&self, tenant: Tenant) -> Arc<CacheFolder> {
-        let mut folders = self.folders();
+        let mut folders = lock(&self.folders);
         let entry = match folders.iter().rposition(|(folder, _)| folder.tenant == tenant) {
             Some(index) => folders.remove(index),
             None => {
                 let name = format!("{}-{}-{:08x}", tenant.installation, tenant.repository, fastrand::u32(..));
-                (Arc::new(CacheFolder { tenant, path: self.root.join(name), evicted: false.into() }), 0)
+                (CacheFolder::new(tenant, self.root.join(name)), 0)
             }
         };
         let folder = Arc::clone(&entry.0);
@@ -62,10 +70,10 @@ impl GitCache {
 
     /// Notes how far a job has grown `used`, and makes room.
     pub async fn settle(&self, used: Arc<CacheFolder>) {
-        let path = used.path.clone();
+        let path = used.objects.path.clone();
         let size = tokio::task::spawn_blocking(move || measure(&path)).await.unwrap_or_default();
         self.evict(|folder, bytes| {
-            let is_used = folder.path == used.path;
+            let is_used = folder.objects.path == used.objects.path;
             if is_used {
                 *bytes = size.bytes;
             }
@@ -79,7 +87,7 @@ impl GitCache {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.folders().iter().map(|(_, bytes)| bytes).sum()
+        lock(&self.folders).iter().map(|(_, bytes)| bytes).sum()
     }
 
     fn trim(&self) {
@@ -92,13 +100,9 @@ impl GitCache {
     }
 
     fn evict(&self, mut chosen: impl FnMut(&CacheFolder, &mut u64) -> bool) {
-        for (folder, _) in self.folders().extract_if(.., |(folder, bytes)| chosen(folder, bytes)) {
+        for (folder, _) in lock(&self.folders).extract_if(.., |(folder, bytes)| chosen(folder, bytes)) {
             folder.evicted.store(true, Ordering::Relaxed);
         }
-    }
-
-    fn folders(&self) -> MutexGuard<'_, Vec<(Arc<CacheFolder>, u64)>> {
-        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -111,10 +115,7 @@ fn scan(root: &Path) -> Vec<(Arc<CacheFolder>, u64)> {
         let name = entry.file_name().into_string().ok()?;
         let [installation, repository, _] = name.split('-').collect::<Vec<_>>()[..] else { return None };
         let tenant = Tenant { installation: installation.parse().ok()?, repository: repository.parse().ok()? };
-        Some((
-            Arc::new(CacheFolder { tenant, path: entry.path(), evicted: false.into() }),
-            measure(&entry.path()).bytes,
-        ))
+        Some((CacheFolder::new(tenant, entry.path()), measure(&entry.path()).bytes))
     };
     entries.into_iter().filter_map(adopt).collect()
 }

@@ -72,7 +72,7 @@ impl Attempt<'_> {
             cache.retain(|cached| cached != tenant);
         }
         let folder = cache.folder(tenant);
-        let repository = match Repository::cached(&folder.path).await {
+        let repository = match Repository::cached(folder.objects.clone()).await {
             Ok(repository) => repository,
             Err(error) => {
                 tracing::warn!(%error, "the git cache cannot be used, so this job fetches afresh");

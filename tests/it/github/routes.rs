@@ -77,6 +77,7 @@ impl Call<'_> {
         match (method, tail) {
             ("GET", []) => Ok(Response::json(200, self.hub.repository_json(&self.repository))),
             ("GET", ["collaborators", login, "permission"]) => Ok(self.permission(login)),
+            ("GET", ["branches", name @ ..]) => self.branch(&name.join("/")),
             ("GET", ["compare", range]) => self.compare(range),
             ("GET", ["pulls"]) => Ok(self.list_pulls()),
             ("GET", ["issues", number]) => self.get_issue(number),
@@ -129,9 +130,7 @@ impl Call<'_> {
     fn get_pull(&self, number: &str) -> Reply {
         let id = self.repository_id();
         let mut pull = self.with_pull(number, |pull| pull_json(&self.repository, id, pull))?;
-        let inline = |pull: &mut PullState| pull.comments.iter().filter(|comment| comment.place.is_some()).count();
         pull["base"]["repo"] = self.hub.repository_json(&self.repository);
-        pull["review_comments"] = self.with_pull(number, inline)?.into();
         Ok(Response::json(200, pull))
     }
 
@@ -157,6 +156,11 @@ impl Call<'_> {
             listed
         });
         self.page(listed.collect(), |page| page)
+    }
+
+    fn branch(&self, name: &str) -> Reply {
+        let tip = self.git.resolve(&format!("refs/heads/{name}")).ok_or_else(not_found)?;
+        Ok(Response::json(200, json!({"name": name, "commit": {"sha": tip}})))
     }
 
     fn compare(&self, range: &str) -> Reply {
@@ -191,12 +195,15 @@ pub fn repository_json(full_name: &str, id: u64) -> Value {
 }
 
 pub fn pull_json(repository: &str, id: u64, pull: &PullState) -> Value {
+    let inline = pull.comments.iter().filter(|comment| comment.place.is_some()).count();
     json!({
         "number": pull.number,
         "title": pull.title,
         "body": pull.body,
         "user": pull.author.as_deref().map(user_json),
         "labels": pull.labels.iter().map(|name| json!({"name": name})).collect::<Value>(),
+        "comments": pull.comments.len() - inline,
+        "review_comments": inline,
         "draft": pull.draft,
         "state": if pull.closed { "closed" } else { "open" },
         "base": {"ref": pull.base_branch, "sha": pull.base, "repo": repository_json(repository, id)},

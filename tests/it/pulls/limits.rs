@@ -8,6 +8,7 @@ use crate::support::{FakeModel, Response, finding};
 
 /// Makes `page` the first hundred pages of the conversation.
 fn repeat_page(scene: &Scene, page: Response) {
+    scene.pull.say("stranger", "First!");
     let next = format!("<{}/api/v3/repos/acme/widgets/issues/1/comments>; rel=\"next\"", scene.github.url());
     scene.github.inject(Fault::answering("GET", "/issues/1/comments$", page.header("link", next)).times(100));
 }

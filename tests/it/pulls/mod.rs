@@ -21,6 +21,7 @@ pub mod paid_once;
 mod policy;
 mod posting;
 mod reading;
+mod requests;
 mod runner;
 pub mod scene;
 mod schemas;

@@ -14,7 +14,7 @@ fn numbered(lines: usize, changed: impl Fn(usize) -> bool) -> String {
 }
 
 #[test]
-fn an_opened_pull_request_gets_one_comment_one_review_and_a_check_within_twenty_requests() {
+fn an_opened_pull_request_gets_one_comment_one_review_and_a_check() {
     let scene = Scene::new();
     scene.opened().exits(0);
 
@@ -27,7 +27,6 @@ fn an_opened_pull_request_gets_one_comment_one_review_and_a_check_within_twenty_
     assert!(thread.body.contains("It subtracts"));
     assert_eq!(scene.pull.edit(|pull| pull.reviews.clone()), [scene.pull.head()]);
     assert_eq!(scene.conclusion(), "success");
-    assert!(scene.github.requests().len() <= 20, "{:#?}", scene.writes());
 }
 
 #[test]

@@ -120,6 +120,7 @@ fn more_files_than_githubs_api_would_list_are_all_reviewed() {
 #[test]
 fn each_of_an_enterprise_servers_three_roots_is_used() {
     let scene = Scene::new();
+    scene.pull.say("stranger", "It takes GraphQL to tell that this is not rolecall's comment.");
     scene.opened().exits(0);
     for root in ["/api/v3/repos/", "/api/graphql", "/acme/widgets.git/"] {
         assert!(scene.github.requests().iter().any(|request| request.path.starts_with(root)), "{root}");

@@ -90,6 +90,21 @@ fn the_git_cache_keeps_to_its_size_by_dropping_what_was_used_longest_ago() {
 }
 
 #[test]
+fn a_burst_of_pull_requests_downloads_the_repository_once() {
+    let scene = Scene::new();
+    scene.github.set_latency(std::time::Duration::from_millis(50));
+    let (server, pulls) = (scene.serve(), [(); 3].map(|()| scene.open()));
+    for pull in &pulls {
+        server.deliver(pull.event("opened"));
+    }
+    server.settle();
+
+    let fetches = scene.github.requests().into_iter().filter(|request| request.path.ends_with("/git-upload-pack"));
+    assert_eq!(fetches.filter(|fetch| !String::from_utf8_lossy(&fetch.body).contains("have ")).count(), 1);
+    assert!(pulls.iter().all(|pull| pull.threads().len() == 1));
+}
+
+#[test]
 fn a_cache_of_too_many_files_is_started_afresh() {
     let scene = Scene::new();
     let server = scene.serve();
