@@ -198,7 +198,7 @@ impl Catalog {
         catalog.add_rules(environment.ceilings.rules.as_deref().unwrap_or_default()).await;
         catalog.choose_automatic(&environment.overrides);
         catalog.confine_teams();
-        catalog.complete_gate(&environment.overrides);
+        catalog.complete_gate(environment);
         let unread = catalog.unread.iter().filter(|notice| notice.diagnostic.span.is_none());
         catalog
             .skipped

@@ -9,6 +9,8 @@ use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use super::permissions::{self, Missing};
+use super::roles::here;
+use crate::catalog::Catalog;
 use crate::github::{Client, Credentials, Hosts};
 use crate::limits::model::CHECK;
 use crate::model::{Choice, Conversation, Message, Model, Models, SUBMIT, Stop, ToolSpec, repair};
@@ -37,6 +39,7 @@ pub async fn run(args: DoctorArgs) -> anyhow::Result<Exit> {
             let source = var(CONFIG_VARIABLE).map(|_| CONFIG_VARIABLE.to_owned());
             let source = source.unwrap_or_else(|| format!("{}{state}", operator.config_file.display()));
             checks.line(CheckResult::Ok, "config", source)?;
+            gated_personas(&mut checks, &operator).await?;
             models(&mut checks, &operator, args.model).await?;
             mcp_servers(&mut checks, &operator).await?;
             app(&mut checks, &operator).await?;
@@ -64,6 +67,20 @@ async fn git_version() -> anyhow::Result<String> {
     let found = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
     ensure!(found >= OLDEST_GIT, "{version} is too old. Install git {major}.{minor} or newer");
     Ok(version)
+}
+
+/// Warns of each name in the operator's `fail_on` that is no persona here.
+async fn gated_personas(checks: &mut CheckPrinter, operator: &Operator) -> io::Result<()> {
+    if operator.config.ceilings.fail_on.as_ref().is_none_or(|bars| bars.by_role.is_empty()) {
+        return Ok(());
+    }
+    let catalog = match async { anyhow::Ok(Catalog::inspect(here().await?, operator).await?) }.await {
+        Ok(catalog) => catalog,
+        Err(error) => return checks.line(CheckResult::Note, "config", format!("`fail_on` was not checked: {error}")),
+    };
+    let mut notices = catalog.check();
+    notices.retain(|notice| !notice.diagnostic.is_error() && operator.config_file == *notice.document.path);
+    notices.iter().try_for_each(|notice| checks.line(CheckResult::Note, "config", notice.without_path()))
 }
 
 async fn models(checks: &mut CheckPrinter, operator: &Operator, name: Option<String>) -> io::Result<()> {

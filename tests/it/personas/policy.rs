@@ -54,6 +54,18 @@ fn each_persona_is_held_to_its_own_bar() {
 }
 
 #[test]
+fn an_unknown_name_in_the_operators_fail_on_is_a_warning() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    project.write(".agents/checks/house.md", "Read it.");
+    project.operator_config("fail_on: {default: high, house: low, elsewhere: low, secuirty: low}");
+    for command in ["check", "doctor"] {
+        let output = project.rolecall(&model).run([command]).exits(0);
+        output.says("names `elsewhere`").says("did you mean `security`?").never_says("names `house`");
+    }
+    project.rolecall(&model).review([]).exits(0).never_says("secuirty");
+}
+
+#[test]
 fn a_required_persona_runs_as_the_operator_defines_it_whatever_the_repository_says() {
     let project = Project::with_change();
     project
