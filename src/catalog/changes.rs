@@ -5,9 +5,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::allowance::Allowance;
-use super::config::ConfigFile;
-use super::files::Files;
 use super::roster::RosterEntry;
 use super::{Catalog, CatalogError, Environment, cases, near_misses, widening};
 use crate::config::places::{self, AGENTS, SKILLS};
@@ -33,7 +30,7 @@ pub async fn contract_changes(
         return Ok(Vec::new());
     }
     let environment = Environment { shared: trusted.shared.clone(), ..Environment::default() };
-    let (old, new) = (catalog_of(base, &environment).await?, catalog_of(head, &environment).await?);
+    let (old, new) = (Catalog::of_tree_in(base, &environment).await?, Catalog::of_tree_in(head, &environment).await?);
     let mut changes = ChangesByPath::default();
     changes.compare_configs(&old, &new);
     for id in old.roster.entries().chain(new.roster.entries()).map(|entry| &entry.id).collect::<BTreeSet<_>>() {
@@ -46,12 +43,6 @@ pub async fn contract_changes(
         }
     }
     Ok(changes.0.into_values().collect())
-}
-
-async fn catalog_of(tree: &Arc<Snapshot>, environment: &Environment) -> Result<Catalog, CatalogError> {
-    let files = Arc::new(Files::Tree(tree.clone()));
-    let config = ConfigFile::read(&files, "", &mut Allowance::default()).await;
-    Box::pin(Catalog::assemble(files, config, environment)).await
 }
 
 /// Through a link, a change to any file may be a change to a persona.

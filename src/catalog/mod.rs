@@ -171,6 +171,17 @@ impl Catalog {
         Ok(catalog)
     }
 
+    /// What a git tree and the binary define, with nothing of the operator's or the user's.
+    pub async fn of_tree(tree: &Arc<Snapshot>) -> Result<Self, CatalogError> {
+        Self::of_tree_in(tree, &Environment::default()).await
+    }
+
+    async fn of_tree_in(tree: &Arc<Snapshot>, environment: &Environment) -> Result<Self, CatalogError> {
+        let files = Arc::new(Files::Tree(tree.clone()));
+        let config = ConfigFile::read(&files, "", &mut Allowance::default()).await;
+        Box::pin(Self::assemble(files, config, environment)).await
+    }
+
     /// The order of these steps is the order of precedence: the first to define a name keeps it.
     async fn assemble(
         project: Arc<Files>,

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod demo;
 mod doctor;
 mod findings;
 mod init;
@@ -15,12 +16,13 @@ mod setup;
 mod stats;
 mod test;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::operator;
+use crate::model::{Choice, Models, SetupError};
+use crate::operator::{self, Operator};
 use crate::render::log_line;
 use crate::report::Exit;
 
@@ -37,6 +39,8 @@ enum CliCommand {
     /// Run personas on a change or a pull request
     #[command(after_help = manual::REVIEW)]
     Review(Box<review::Args>),
+    /// Show a recorded review of an example change, with no key or network
+    Demo(demo::DemoArgs),
     /// Print the open findings of a pull request, or of the last review here
     Findings(findings::FindingsArgs),
     /// Show what became of each persona's findings in a repository, and what they cost
@@ -102,6 +106,7 @@ impl CliCommand {
     async fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Review(args) => review::run(*args).await,
+            Self::Demo(args) => demo::run(args).await,
             Self::Findings(args) => findings::run(args).await,
             Self::Stats(args) => stats::run(args).await,
             Self::Roles(args) => roles::run(args).await,
@@ -126,6 +131,13 @@ impl CliCommand {
     }
 }
 
+/// `name` is `--model`.
+async fn choose_models(operator: &Operator, name: Option<String>, dry_run: bool) -> Result<Models, SetupError> {
+    let interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let choice = Choice { name, interactive, dry_run, cache_dir: operator.cache_dir.clone() };
+    Models::choose(&operator.config.models, choice).await
+}
+
 /// Writes to stdout, with colour only where it is wanted. A reader that has had enough, like `head`, is no error.
 fn print(text: &str) -> io::Result<()> {
     let mut stdout = anstream::stdout().lock();
@@ -142,6 +154,18 @@ fn width() -> usize {
     let columns = operator::var("COLUMNS").and_then(|columns| columns.parse().ok());
     let measured = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
     columns.or_else(measured).unwrap_or(80).clamp(40, WIDEST)
+}
+
+fn wrap(text: &str, indent: usize) -> String {
+    let width = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).clamp(40, 100);
+    let indent = " ".repeat(indent);
+    let options = textwrap::Options::new(width).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(
+        &log_line(text),
+        options
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }
 
 fn say(kind: &str, message: &str) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
+use super::wrap;
 use crate::catalog::{Catalog, ProjectSource, Skipped};
 use crate::contract::{Budget, ToolPermission};
 use crate::git::{Checkout, GitError};
@@ -180,16 +181,4 @@ fn budget(budget: Budget) -> String {
     let counts = counts.into_iter().filter_map(|(limit, unit)| Some(text::count(limit?.try_into().ok()?, unit)));
     let limits: Vec<String> = counts.chain(budget.usd.map(|usd| format!("{usd} USD"))).collect();
     if limits.is_empty() { "the run's".into() } else { limits.join(", ") }
-}
-
-pub(super) fn wrap(text: &str, indent: usize) -> String {
-    let width = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).clamp(40, 100);
-    let indent = " ".repeat(indent);
-    let options = textwrap::Options::new(width).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
-    textwrap::fill(
-        &log_line(text),
-        options
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation),
-    )
 }

@@ -1,7 +1,6 @@
 //! `rolecall test`.
 
 use std::fmt::Write;
-use std::io::IsTerminal;
 use std::sync::Arc;
 
 use anstyle::AnsiColor;
@@ -9,13 +8,13 @@ use anyhow::{Context, bail};
 use cap_std::fs::Dir;
 use serde::Serialize;
 
-use super::roles::{ListFormat, here, wrap};
+use super::roles::{ListFormat, here};
+use super::{choose_models, wrap};
 use crate::catalog::{Catalog, ProjectSource};
 use crate::eval::{self, Case, CaseRunner, Recording, Score};
 use crate::git::Repository;
 use crate::limits::persona::REPEATS;
 use crate::logs::trace;
-use crate::model::{Choice, Models};
 use crate::operator::Operator;
 use crate::persona::Persona;
 use crate::render::{self, log_line};
@@ -69,7 +68,11 @@ pub async fn run(args: TestArgs) -> anyhow::Result<Exit> {
     // The user's own skills would be in every prompt, and a recording would replay on no other machine.
     let portable = unverified(Catalog::inspect(source, &Operator { home: None, ..operator.clone() }).await?);
     let suites = suites(&catalog, &args).await?;
-    let models = if args.replay { None } else { Some(choose(&operator, &args).await?) };
+    let models = if args.replay {
+        None
+    } else {
+        Some(trace::attach(choose_models(&operator, args.model.clone(), false).await?, None)?)
+    };
     let repository = Repository::scratch().await?;
 
     let mut results = Vec::new();
@@ -125,13 +128,6 @@ pub async fn run(args: TestArgs) -> anyhow::Result<Exit> {
 fn unverified(mut catalog: Catalog) -> Arc<Catalog> {
     catalog.settings.verify = false;
     Arc::new(catalog)
-}
-
-async fn choose(operator: &Operator, args: &TestArgs) -> anyhow::Result<Models> {
-    let interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    let choice =
-        Choice { name: args.model.clone(), interactive, dry_run: false, cache_dir: operator.cache_dir.clone() };
-    Ok(trace::attach(Models::choose(&operator.config.models, choice).await?, None)?)
 }
 
 /// The personas to test, each with its cases. All are read first, so that a bad file costs no model call.

@@ -1,6 +1,7 @@
 //! A file of eval cases: small changes, each with what must and must not be reported.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,6 +9,8 @@ use serde::Deserialize;
 use super::expectation::Expectation;
 use crate::catalog::Catalog;
 use crate::contract::TaskKind;
+use crate::git::{GitError, Repository};
+use crate::review::Subject;
 use crate::yaml::{self, Diagnostic, Node, Notice, Value};
 
 /// The eval cases of the persona whose file lies beside this one.
@@ -78,6 +81,14 @@ impl Case {
             };
         }
         (base, head)
+    }
+
+    /// Writes both trees to `repository`, and gives the change between them.
+    pub(super) async fn subject(&self, repository: &Arc<Repository>) -> Result<Subject, GitError> {
+        let (before, after) = self.trees();
+        let (base, head) = (repository.write_tree(&before).await?, repository.write_tree(&after).await?);
+        let (title, description) = (self.title.clone(), self.description.clone());
+        Ok(Subject { title, description, ..Subject::new(repository.clone(), base, head) })
     }
 
     fn fault(&self) -> Option<String> {

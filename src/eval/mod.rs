@@ -1,6 +1,7 @@
 //! Tests for personas: each case goes through the same engine as a real review, and code judges the result.
 
 mod case;
+mod demo;
 mod expectation;
 mod fingerprint;
 mod recording;
@@ -9,6 +10,7 @@ mod replay;
 use std::sync::Arc;
 
 pub use case::{Case, cases_of, schema};
+pub use demo::Demo;
 pub use recording::Recording;
 use serde::Serialize;
 
@@ -20,7 +22,7 @@ use crate::git::Repository;
 use crate::model::{Model, Models};
 use crate::persona::Persona;
 use crate::report::{Outcome, RunStatus, Usage};
-use crate::review::{self, Control, Request, Reviewed, Selection, Subject};
+use crate::review::{self, Control, Request, Reviewed, Selection};
 
 /// How many of the things that were reported are shown when an expectation is not met.
 const SHOWN: usize = 3;
@@ -87,7 +89,7 @@ impl CaseRunner {
 
     /// Runs `case` once for each time that it was recorded.
     pub async fn replay(&self, case: &Case, recording: &Recording) -> anyhow::Result<Score> {
-        let runs = recording.cases.get(&case.name).map_or(&[][..], Vec::as_slice);
+        let runs = recording.runs(&case.name);
         let current = fingerprint(&self.catalog, &self.persona, case, runs);
         if runs.is_empty() || (recording.detects_changes() && recording.fingerprints.get(&case.name) != Some(&current))
         {
@@ -102,11 +104,7 @@ impl CaseRunner {
     }
 
     async fn review(&self, case: &Case, model: Arc<dyn Model>) -> anyhow::Result<Reviewed> {
-        let (before, after) = case.trees();
-        let (base, head) = (self.repository.write_tree(&before).await?, self.repository.write_tree(&after).await?);
-        let mut subject = Subject::new(self.repository.clone(), base, head);
-        (subject.title, subject.description) = (case.title.clone(), case.description.clone());
-        let mut request = Request::new(self.catalog.clone(), subject);
+        let mut request = Request::new(self.catalog.clone(), case.subject(&self.repository).await?);
         request.selection = Selection::Named(vec![self.persona.id.clone()]);
         (request.task, request.focus) = (case.task, case.focus.clone());
         Ok(review::run(request, &Models::only(model), Control::default()).await?)

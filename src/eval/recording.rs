@@ -73,22 +73,31 @@ impl Recording {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(RecordingError::Missing),
             file => file?.take(RECORDING_BYTES as u64 + 1).read_to_end(&mut bytes)?,
         };
+        Self::parse(&bytes)
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, RecordingError> {
         if bytes.len() > RECORDING_BYTES {
             return Err(RecordingError::TooLarge);
         }
-        match serde_json::from_str::<Self>(&text::decode(&bytes)) {
+        match serde_json::from_str::<Self>(&text::decode(bytes)) {
             Ok(recording) if (1..=VERSION).contains(&recording.version) => Ok(recording),
             Ok(recording) => Err(RecordingError::Format(format!("it is version {}", recording.version))),
             Err(error) => Err(RecordingError::Format(error.to_string())),
         }
     }
 
-    /// The old recording stays until the new one is whole, and a link in its place is replaced, not followed.
-    pub fn write(&self, root: &Dir, path: &str) -> Result<(), RecordingError> {
+    pub fn to_json(&self) -> Result<String, RecordingError> {
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from)? + "\n";
         if json.len() > RECORDING_BYTES {
             return Err(RecordingError::TooLarge);
         }
+        Ok(json)
+    }
+
+    /// The old recording stays until the new one is whole, and a link in its place is replaced, not followed.
+    pub fn write(&self, root: &Dir, path: &str) -> Result<(), RecordingError> {
+        let json = self.to_json()?;
         if let Some((folder, _)) = path.rsplit_once('/') {
             root.create_dir_all(folder)?;
         }
@@ -104,6 +113,11 @@ impl Recording {
 
     pub fn has_case(&self, name: &str) -> bool {
         self.cases.contains_key(name)
+    }
+
+    /// The replies of each run of the case.
+    pub(super) fn runs(&self, name: &str) -> &[Vec<RecordedReply>] {
+        self.cases.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn model(&self) -> ModelInfo {

@@ -22,7 +22,8 @@ pub enum ModelError {
 pub enum SetupError {
     #[error(
         "no model is configured. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY, start \
-         Ollama, or name a model in ROLECALL_MODEL as PROVIDER/NAME{}",
+         Ollama, or name a model in ROLECALL_MODEL as PROVIDER/NAME{}. \
+         To see a recorded review first, run `rolecall demo`",
         if cfg!(feature = "local") { ". To download a small model and run it here, pass `--model local`" } else { "" }
     )]
     NothingConfigured,
@@ -58,7 +59,10 @@ pub enum SetupError {
     #[error(transparent)]
     Local(#[from] super::local::LocalError),
     #[cfg(feature = "local")]
-    #[error("no model is configured, and {0}. Or set a provider's key, such as ANTHROPIC_API_KEY, or start Ollama")]
+    #[error(
+        "no model is configured, and {0}. Or set a provider's key, such as ANTHROPIC_API_KEY, or start Ollama. To see a \
+         recorded review first, run `rolecall demo`"
+    )]
     NoFallback(super::local::LocalError),
     #[cfg(not(feature = "local"))]
     #[error("this rolecall was built without the `local` feature. Use Ollama or a hosted model, or a default build")]

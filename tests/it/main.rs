@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a stand-in fails a test by panicking")]
 
+mod demo;
 mod engine;
 mod github;
 #[cfg(feature = "local")]

@@ -3,21 +3,19 @@
 mod args;
 mod local;
 
-use std::io::IsTerminal;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
-pub use args::Args;
-use args::Format;
+pub use args::{Args, Format};
 use tokio_util::sync::CancellationToken;
 
-use super::{print, progress, pull, say, width};
+use super::{choose_models, print, progress, pull, say, width};
 use crate::area;
 use crate::contract::{PathFilter, ReportPath};
 use crate::git::Checkout;
 use crate::logs::trace;
-use crate::model::{Choice, Models};
+use crate::model::Models;
 use crate::operator::{self, Operator};
 use crate::pull::Order;
 use crate::render::{self, Page, Sanitiser};
@@ -39,7 +37,7 @@ async fn review_checkout(args: &Args, operator: &Operator, cancel: CancellationT
         let (request, checkout) = local::request(args, operator).await?;
         // An empty change is no reason to ask for a key or to download a model.
         let idle = request.subject.base == request.subject.head && !matches!(request.selection, Selection::Question(_));
-        anyhow::Ok((choose_models(args, operator, args.dry_run || idle).await?, request, checkout))
+        anyhow::Ok((models_for(args, operator, args.dry_run || idle).await?, request, checkout))
     };
     let Some(prepared) = cancel.run_until_cancelled(prepare).await else { return Ok(Exit::Failed) };
     let (models, request, checkout) = prepared?;
@@ -70,8 +68,7 @@ async fn review_pull_request(
         by_command: true,
     };
     let checkout = Checkout::discover(Path::new(".")).await.ok();
-    let Some(models) = cancel.run_until_cancelled(choose_models(args, &operator, args.dry_run)).await.transpose()?
-    else {
+    let Some(models) = cancel.run_until_cancelled(models_for(args, &operator, args.dry_run)).await.transpose()? else {
         return Ok(Exit::Failed);
     };
     if !args.post {
@@ -88,10 +85,8 @@ async fn review_pull_request(
         .unwrap_or(handled.exit()))
 }
 
-async fn choose_models(args: &Args, operator: &Operator, dry_run: bool) -> anyhow::Result<Models> {
-    let interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    let choice = Choice { name: args.model.clone(), interactive, dry_run, cache_dir: operator.cache_dir.clone() };
-    let models = Models::choose(&operator.config.models, choice).await?;
+async fn models_for(args: &Args, operator: &Operator, dry_run: bool) -> anyhow::Result<Models> {
+    let models = choose_models(operator, args.model.clone(), dry_run).await?;
     // A plan comes at once, and has these in it.
     models.notes().iter().filter(|_| !args.dry_run).for_each(|note| say("note", note));
     models.warnings().iter().filter(|_| !dry_run).for_each(|warning| say("warning", warning));
@@ -152,7 +147,7 @@ async fn with_progress<T>(cancel: CancellationToken, work: impl AsyncFnOnce(Cont
     tokio::join!(work(Control { cancel, events: Some(events) }), progress::show(received)).0
 }
 
-fn show(report: &Report, format: Format, page: &Page) -> std::io::Result<()> {
+pub(super) fn show(report: &Report, format: Format, page: &Page) -> std::io::Result<()> {
     print(&match format {
         Format::Terminal => render::terminal::report(report, page, width()),
         Format::Markdown => render::markdown::report(report, page, usize::MAX),

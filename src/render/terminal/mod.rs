@@ -2,11 +2,13 @@
 //! the screen.
 
 mod blocks;
+mod change;
 mod findings;
 mod screen;
 mod stats;
 
 use anstyle::Style;
+pub use change::change;
 pub use stats::stats;
 
 use self::screen::{BLUE, BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
