@@ -18,9 +18,8 @@ pub use submission::{Placed, Submission};
 use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
-pub use crate::change::Change;
+use crate::change::Change;
 use crate::mcp;
-pub use crate::reconcile::Place;
 use crate::report::Usage;
 use crate::tools::Drafts;
 use crate::tools::McpServers;

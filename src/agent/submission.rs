@@ -3,11 +3,12 @@
 use futures::FutureExt;
 use serde_json::Value;
 
-use super::{Change, Place};
+use crate::change::Change;
 use crate::contract::OutputKind;
 use crate::limits::change::ITEM_TEXT_BYTES;
 use crate::outputs::{self, Arguments, CheckedFinding, Quote};
 use crate::persona::Persona;
+use crate::reconcile::Place;
 use crate::report::{Citation, Output, Severity, Unlocated};
 use crate::text;
 

@@ -7,9 +7,9 @@ use super::files::{Files, Unreadable, join};
 use super::roster::{PersonaFile, RosterEntry, State, under_ceiling};
 use super::{Catalog, Skipped, built_in, documents};
 use crate::config::places::{self, FolderKind};
-use crate::contract::{OutputKind, ReportPath};
+use crate::contract::{OutputKind, ReportPath, slug};
 use crate::limits::persona::{FOLDER_DEPTH, PERSONAS};
-use crate::persona::{Definition, PersonaOrigin, id_of_file, slug};
+use crate::persona::{Definition, PersonaOrigin, id_of_file};
 use crate::yaml::{Diagnostic, Document, Notice};
 
 /// A file that may be a persona.

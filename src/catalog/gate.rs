@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::config::ConfigFile;
 use super::{Catalog, Environment};
 use crate::config::RepositoryConfig;
-use crate::persona::slug;
+use crate::contract::slug;
 use crate::yaml::{Diagnostic, Notice};
 
 impl Catalog {

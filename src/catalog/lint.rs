@@ -3,9 +3,9 @@
 use super::Catalog;
 use super::roster::RosterEntry;
 use crate::config::places::FolderKind;
-use crate::contract::{NameFilter, PathFilter};
+use crate::contract::{NameFilter, PathFilter, slug};
 use crate::limits::persona::RULES_BYTES;
-use crate::persona::{Definition, Persona, id_of_file, slug};
+use crate::persona::{Definition, Persona, id_of_file};
 use crate::text;
 use crate::yaml::{Diagnostic, Notice, Word};
 

@@ -38,12 +38,12 @@ use self::roster::{Roster, RosterEntry, State};
 use self::rules::Rules;
 use self::teams::Team;
 use crate::config::{Overrides, RepositoryConfig, Settings};
-use crate::contract::PathFilter;
+use crate::contract::{PathFilter, slug};
 use crate::diff::FileDiff;
 use crate::git::{Checkout, CheckoutFiles, GitError, Snapshot};
 use crate::limits::persona::PERSONAS;
 use crate::operator::Operator;
-use crate::persona::{Persona, id_of_file, slug};
+use crate::persona::{Persona, id_of_file};
 use crate::text;
 use crate::yaml::{Document, Notice};
 

@@ -8,7 +8,8 @@ use super::built_in::ALIASES;
 use super::files::Files;
 use crate::config::Settings;
 use crate::config::places::FolderKind;
-use crate::persona::{Definition, Persona, slug};
+use crate::contract::slug;
+use crate::persona::{Definition, Persona};
 use crate::text;
 use crate::yaml::Document;
 

@@ -9,9 +9,9 @@ use super::roster::under_ceiling;
 use super::{Catalog, Skipped};
 use crate::config::Settings;
 use crate::config::places::{self, SKILLS};
-use crate::contract::{OutputKind, ToolPermission};
+use crate::contract::{OutputKind, ToolPermission, slug};
 use crate::limits::persona::{self as limits, FOLDER_DEPTH, LIST_ITEMS, SKILL_DESCRIPTION_BYTES};
-use crate::persona::{Key, Persona, slug};
+use crate::persona::{Key, Persona};
 use crate::text;
 use crate::yaml::{Diagnostic, Notice};
 

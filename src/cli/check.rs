@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use serde_json::json;
 
-use super::roles::{ListFormat, here};
+use super::{ListFormat, here};
 use crate::catalog::Catalog;
 use crate::operator::{Operator, OperatorError};
 use crate::render::log_line;

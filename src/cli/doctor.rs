@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
+use super::here;
 use super::permissions::{self, Missing};
-use super::roles::here;
 use crate::catalog::Catalog;
 use crate::github::{Client, Credentials, Hosts};
 use crate::limits::model::CHECK;

@@ -21,6 +21,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::catalog::ProjectSource;
+use crate::git::{Checkout, GitError};
 use crate::model::{Choice, Models, SetupError};
 use crate::operator::{self, Operator};
 use crate::render::log_line;
@@ -70,6 +72,13 @@ enum CliCommand {
     },
     /// Print the man page
     Man,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum ListFormat {
+    #[default]
+    Terminal,
+    Json,
 }
 
 /// An error that is no fault of the user's, so it does not exit as wrong usage does.
@@ -128,6 +137,16 @@ impl CliCommand {
                 Ok(Exit::Success)
             }
         }
+    }
+}
+
+/// The working tree that the user is in. Personas need no git, so outside of one it is the current folder.
+async fn here() -> anyhow::Result<ProjectSource> {
+    let root = std::env::current_dir()?;
+    match Checkout::discover(&root).await {
+        Ok(checkout) => Ok(ProjectSource::working_tree(&checkout).await?),
+        Err(GitError::Target(_)) => Ok(ProjectSource::Folder { root, files: Default::default() }),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
-use super::wrap;
-use crate::catalog::{Catalog, ProjectSource, Skipped};
+use super::{ListFormat, here, wrap};
+use crate::catalog::{Catalog, Skipped};
 use crate::contract::{Budget, ToolPermission};
-use crate::git::{Checkout, GitError};
 use crate::operator::Operator;
 use crate::persona::Persona;
 use crate::render::log_line;
@@ -30,13 +29,6 @@ pub struct RolesArgs {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: ListFormat,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub(super) enum ListFormat {
-    #[default]
-    Terminal,
-    Json,
 }
 
 pub async fn run(args: RolesArgs) -> anyhow::Result<Exit> {
@@ -65,16 +57,6 @@ pub async fn run(args: RolesArgs) -> anyhow::Result<Exit> {
         ListFormat::Terminal => listing(&catalog, personas),
     })?;
     Ok(Exit::Success)
-}
-
-/// The working tree that the user is in. Personas need no git, so outside of one it is the current folder.
-pub(super) async fn here() -> anyhow::Result<ProjectSource> {
-    let root = std::env::current_dir()?;
-    match Checkout::discover(&root).await {
-        Ok(checkout) => Ok(ProjectSource::working_tree(&checkout).await?),
-        Err(GitError::Target(_)) => Ok(ProjectSource::Folder { root, files: Default::default() }),
-        Err(error) => Err(error.into()),
-    }
 }
 
 fn as_json(catalog: &Catalog, persona: &Persona) -> Value {

@@ -10,8 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::pull::{explain, token_login};
-use super::roles::ListFormat;
-use super::{print, say, width};
+use super::{ListFormat, print, say, width};
 use crate::github::{Client, Credentials, Hosts, Repo};
 use crate::ledger::{Outcomes, Stats};
 use crate::pull::{self, PostedReview};

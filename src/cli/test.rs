@@ -8,8 +8,7 @@ use anyhow::{Context, bail};
 use cap_std::fs::Dir;
 use serde::Serialize;
 
-use super::roles::{ListFormat, here};
-use super::{choose_models, wrap};
+use super::{ListFormat, choose_models, here, wrap};
 use crate::catalog::{Catalog, ProjectSource};
 use crate::eval::{self, Case, CaseRunner, Recording, Score};
 use crate::git::Repository;

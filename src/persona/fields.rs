@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::tools::ToolRequest;
-use super::{Definition, Key, PersonaOrigin, keys, output, slug};
-use crate::contract::{Budget, NameFilter, PathFilter, TaskKind, ToolPermission, WriteScope};
+use super::{Definition, Key, PersonaOrigin, keys, output};
+use crate::contract::{Budget, NameFilter, PathFilter, TaskKind, ToolPermission, WriteScope, slug};
 use crate::report::Severity;
 use crate::text;
 use crate::yaml::{Diagnostic, Field, Node, Value, Word};

@@ -18,7 +18,6 @@ pub use output::schema_patterns;
 pub use schema::schema;
 
 use crate::contract::Contract;
-pub use crate::contract::slug;
 use crate::report::Severity;
 
 #[derive(Clone, Debug, PartialEq)]
