@@ -78,6 +78,20 @@ pub fn shorten(text: &str, max_bytes: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…", prefix(text, max_bytes.saturating_sub('…'.len_utf8()))))
 }
 
+/// `text` with each run of whitespace as one space, and none at its ends.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The folder and the name of a path in a repository. The folder is empty at the root.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub fn file_name(path: &str) -> &str {
+    split_path(path).1
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

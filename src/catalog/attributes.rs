@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Catalog;
 use crate::contract::PathFilter;
 use crate::limits::persona::{ATTRIBUTE_FILES, FILE_BYTES};
+use crate::text::file_name;
 use crate::yaml::Document;
 
 impl Catalog {
@@ -17,7 +18,7 @@ impl Catalog {
 
     /// Each `.gitattributes` by its path, as UTF-8 with LF line ends. One that cannot be read is left out, as git leaves it out.
     pub async fn attribute_files(&self) -> BTreeMap<String, Vec<u8>> {
-        let paths = self.project.paths().filter(|path| path.rsplit('/').next() == Some(".gitattributes"));
+        let paths = self.project.paths().filter(|path| file_name(path) == ".gitattributes");
         let mut files = BTreeMap::new();
         for path in paths.take(ATTRIBUTE_FILES).collect::<Vec<_>>() {
             if let Ok(Some(bytes)) = self.project.start(path, FILE_BYTES).await {

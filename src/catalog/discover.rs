@@ -10,6 +10,7 @@ use crate::config::places::{self, FolderKind};
 use crate::contract::{OutputKind, ReportPath, slug};
 use crate::limits::persona::{FOLDER_DEPTH, PERSONAS};
 use crate::persona::{Definition, PersonaOrigin, id_of_file};
+use crate::text::split_path;
 use crate::yaml::{Diagnostic, Document, Notice};
 
 /// A file that may be a persona.
@@ -226,7 +227,7 @@ pub(super) fn comes_first(source: &str) -> String {
 fn folder_of(entry: &RosterEntry) -> String {
     let path = entry.document.path.to_lowercase();
     let path = path.strip_suffix("/agent.md").unwrap_or(&path);
-    path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned()
+    split_path(path).0.to_owned()
 }
 
 fn is_automatic(Candidate { name, file, .. }: &Candidate<'_>, definition: Option<&Definition>) -> bool {

@@ -5,6 +5,7 @@ use super::roster::PersonaFile;
 use crate::config::places::FolderKind;
 use crate::persona::Key;
 use crate::persona::frontmatter::Frontmatter;
+use crate::text;
 
 /// Names of documents that are personas only if their frontmatter says so.
 const DOCUMENTS: [&str; 14] = [
@@ -27,11 +28,11 @@ const DOCUMENTS: [&str; 14] = [
 /// For a file too large to read whole.
 pub(super) async fn opens_with_dashes(file: &PersonaFile) -> bool {
     let start = file.files.start(&file.path, 64).await.ok().flatten().unwrap_or_default();
-    crate::text::decode(&start).trim_start().starts_with("---")
+    text::decode(&start).trim_start().starts_with("---")
 }
 
 pub(super) fn by_name(path: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let name = text::file_name(path).to_lowercase();
     let stem = name.trim_end_matches(".md");
     if stem == "index" || stem == "readme" || stem.starts_with("readme.") || stem.ends_with(".plan") {
         return Some("its name says that it is documentation");

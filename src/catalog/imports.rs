@@ -2,6 +2,7 @@
 
 use super::files::{Files, Unreadable, join};
 use crate::limits::persona::{FILE_BYTES, IMPORT_DEPTH, IMPORTS};
+use crate::text::{file_name, split_path};
 use crate::yaml::{Diagnostic, Document, Notice};
 
 /// The files that `document` imports, directly or not, and a warning for each import that is not followed.
@@ -34,8 +35,8 @@ pub(super) async fn follow(files: &Files, document: &Document) -> (Vec<Document>
 /// An import is relative to the file that holds it.
 async fn read(files: &Files, importer: &str, written: &str) -> Result<Option<Document>, Unreadable> {
     let importer = files.real_path(importer).await.unwrap_or_default();
-    let folder = importer.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let is_env_file = |path: &str| path.rsplit('/').next().is_some_and(|name| name.starts_with(".env"));
+    let (folder, _) = split_path(&importer);
+    let is_env_file = |path: &str| file_name(path).starts_with(".env");
     let path = files.real_path(&join(folder, written)).await;
     let Some(path) = path.filter(|path| !written.starts_with('/') && files.is_tracked(path) && !is_env_file(path))
     else {

@@ -5,6 +5,7 @@ use super::files::{Files, join};
 use crate::config::RepositoryConfig;
 use crate::config::places::{AGENTS, CHECKS, CONFIG_FILES};
 use crate::limits::persona::NEAR_MISSES;
+use crate::text::split_path;
 use crate::yaml::{Diagnostic, Notice};
 
 const CONFIG_ENDINGS: [&str; 7] = ["yml", "yaml", "toml", "json", "yml.txt", "yaml.txt", "ym"];
@@ -34,9 +35,9 @@ pub(super) fn is_suspect(path: &str) -> bool {
 }
 
 fn config(path: &str) -> Option<Suspect<'_>> {
-    let (folder, name) = split(path);
+    let (folder, name) = split_path(path);
     let (stem, ending) = name.trim_start_matches('.').split_once('.').unwrap_or((name, ""));
-    let (parent, folder_name) = split(folder);
+    let (parent, folder_name) = split_path(folder);
     let in_agents = is_near(folder_name, AGENTS);
     let is_named = is_near(stem, "rolecall");
     let has_ending = CONFIG_ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending));
@@ -51,9 +52,9 @@ fn config(path: &str) -> Option<Suspect<'_>> {
 }
 
 fn check(path: &str) -> Option<Suspect<'_>> {
-    let (folder, name) = split(path);
-    let (parent, folder_name) = split(folder);
-    let (scope, parent_name) = split(parent);
+    let (folder, name) = split_path(path);
+    let (parent, folder_name) = split_path(folder);
+    let (scope, parent_name) = split_path(parent);
     let is_near_checks = is_near(folder_name, "checks") && parent_name.starts_with('.') && is_near(parent_name, AGENTS);
     let ending = name.rsplit_once('.').filter(|_| is_near_checks)?.1.to_lowercase();
     let checks = join(scope, CHECKS);
@@ -65,10 +66,6 @@ async fn reads_as_config(files: &Files, path: &str) -> bool {
     let Ok(Some(document)) = files.document(path).await else { return false };
     let (config, faults) = RepositoryConfig::parse(&document.text);
     config.fail_on.is_some() || (faults.is_empty() && (config.roles.is_some() || config.extends.is_some()))
-}
-
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// The same but for letter case and one slip. The lengths are compared first, as a repository may have 100,000 files.

@@ -109,7 +109,7 @@ impl Catalog {
     }
 
     async fn add_skill(&mut self, files: &Arc<Files>, folder: String, manifest: &str, attachments: Vec<String>) {
-        let (name, path) = (folder.rsplit('/').next().unwrap_or_default().to_owned(), join(&folder, manifest));
+        let (name, path) = (text::file_name(&folder).to_owned(), join(&folder, manifest));
         if let Some(first) = self.skill(&name) {
             let skipped = Skipped { source: files.name(&path), reason: comes_first(&first.source) };
             return self.skipped.extend((skipped.source != first.source).then_some(skipped));
@@ -129,7 +129,7 @@ impl Catalog {
         self.notices.extend(frontmatter.diagnostics.iter().map(|fault| document.notice(fault.clone().into_warning())));
         let description = frontmatter.text(Key::Description);
         let description = description.as_deref().or(frontmatter.body.lines().next()).unwrap_or_default();
-        let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+        let description = text::single_spaced(description);
         self.skills.push(Skill {
             name,
             description: text::shorten(&description, SKILL_DESCRIPTION_BYTES).into_owned(),

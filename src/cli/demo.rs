@@ -31,7 +31,7 @@ pub struct DemoArgs {
 pub async fn run(args: DemoArgs) -> anyhow::Result<Exit> {
     let demo = Demo::load().await?;
     let (sanitiser, gate) = (Sanitiser::default(), Gate::default());
-    let page = Page { sanitiser: &sanitiser, repository_url: None, gate: &gate, rest_at: None };
+    let page = Page::local(&sanitiser, &gate);
     match &args.record {
         Some(path) => record(&demo, path, &page).await,
         None => replay(&demo, args.format, &page).await,

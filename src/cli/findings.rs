@@ -50,7 +50,7 @@ pub async fn run(args: FindingsArgs) -> anyhow::Result<Exit> {
     warnings.iter().filter(|(applies, _)| *applies).for_each(|(_, warning)| say("warning", warning));
 
     let (sanitiser, gate) = (Sanitiser::default(), Gate::default());
-    let page = Page { sanitiser: &sanitiser, repository_url: None, gate: &gate, rest_at: None };
+    let page = Page::local(&sanitiser, &gate);
     print(&match args.format {
         FindingsFormat::Terminal => render::terminal::open_findings(&list.open, &page, width()),
         FindingsFormat::Json => render::json(&json!({"head": list.head, "findings": list.open}), &sanitiser),

@@ -102,7 +102,7 @@ fn start(command: CliCommand) -> anyhow::Result<Exit> {
     if !matches!(command, CliCommand::Serve(_))
         && let Err(error) = crate::logs::start_text()
     {
-        let _ = writeln!(anstream::stderr(), "warning: {error}");
+        say("warning", &error.to_string());
     }
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(command.run());

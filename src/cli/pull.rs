@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use url::Url;
 
-use super::Outage;
+use super::{Outage, say};
 use crate::diff::ObjectId;
 use crate::git::Repository;
 use crate::github::{Client, Credentials, Hosts, Repo};
@@ -71,15 +71,14 @@ impl PullTarget {
         };
         // In a workflow a newer run takes over from one whose head has moved. Here nothing does.
         handled.cut_short = handled.review.is_none();
-        let mut stderr = anstream::stderr();
-        for warning in &handled.warnings {
-            let _ = writeln!(stderr, "warning: {}", log_line(warning));
+        handled.warnings.iter().for_each(|warning| say("warning", warning));
+        match handled.review.as_ref().map(|review| &review.unpublished) {
+            Some(Some(error)) => say("error", &format!("the review was not posted: {error}")),
+            Some(None) => {
+                _ = writeln!(anstream::stderr(), "Posted to {}", self.hosts.pull_url(&self.repo, self.number))
+            }
+            None => say("error", &format!("no review was posted: {}", handled.note)),
         }
-        let _ = match handled.review.as_ref().map(|review| &review.unpublished) {
-            Some(Some(error)) => writeln!(stderr, "error: the review was not posted: {}", log_line(&error.to_string())),
-            Some(None) => writeln!(stderr, "Posted to {}", self.hosts.pull_url(&self.repo, self.number)),
-            None => writeln!(stderr, "error: no review was posted: {}", log_line(&handled.note)),
-        };
         Ok(handled)
     }
 

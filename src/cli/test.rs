@@ -181,7 +181,6 @@ impl CaseResult {
 
 fn totals(results: &[CaseResult]) -> String {
     let passed = results.iter().filter(|result| result.passed).count();
-    let mut usage = Usage::default();
-    results.iter().for_each(|result| usage += result.score.usage);
+    let usage: Usage = results.iter().map(|result| result.score.usage).sum();
     format!("\n{passed} of {} passed ({}).\n", text::count(results.len(), "case"), render::spending(&usage))
 }

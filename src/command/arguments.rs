@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::contract::PathFilter;
-use crate::limits::github::COMMAND_TEXT_BYTES;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,9 +39,7 @@ pub fn split_word(text: &str) -> (&str, &str) {
 
 /// Takes the options out of a line, and gives the words that are left.
 pub fn parse(mut line: &str) -> Result<(Options, String), String> {
-    if line.len() > COMMAND_TEXT_BYTES {
-        return Err(format!("A command's text is at most {COMMAND_TEXT_BYTES} bytes; this one has {}.", line.len()));
-    }
+    super::within_limit(line)?;
     let (mut options, mut words) = (Options::default(), Vec::new());
     while !line.trim_start().is_empty() {
         let start = line.trim_start();

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::reports::is_branch_name;
 use super::widening::from_to;
+use crate::diff::ObjectId;
 use crate::yaml::{Diagnostic, Node};
 
 /// Where GitHub keeps the commits of pull requests, which anyone may have written.
@@ -32,7 +33,7 @@ impl Extends {
         }
         if let Some(reference) = reference {
             let name = short_name(reference);
-            let is_commit = matches!(name.len(), 40 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_commit = ObjectId::parse(name).is_ok();
             let is_pull_request = PULL_REQUEST_REFS.iter().any(|start| name.starts_with(start));
             if is_commit || is_pull_request || name.starts_with("refs/") || !is_branch_name(name) {
                 let help = "a commit or a pull request's ref could hold anyone's code, so name a branch or a tag";

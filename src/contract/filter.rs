@@ -112,6 +112,11 @@ impl PathFilter {
     }
 }
 
+/// A pattern's leading `!`, or nothing, and the rest of it.
+pub fn split_negation(pattern: &str) -> (&str, &str) {
+    pattern.strip_prefix('!').map_or(("", pattern), |rest| ("!", rest))
+}
+
 /// A pattern without a slash matches at any depth, a folder stands for all that it holds, and a final slash means a
 /// folder only.
 fn path_globs(pattern: &str) -> Vec<String> {

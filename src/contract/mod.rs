@@ -13,7 +13,7 @@ mod writes;
 use std::collections::BTreeSet;
 
 pub use budget::Budget;
-pub use filter::{BadGlob, NameFilter, PathFilter};
+pub use filter::{BadGlob, NameFilter, PathFilter, split_negation};
 pub use name::slug;
 pub use output::OutputKind;
 pub use task::TaskKind;

@@ -51,6 +51,6 @@ fn parts<'a>(path: &str, mut line: &'a str) -> Vec<&'a str> {
 
 /// In lower case, and empty for a name such as `Makefile` or `.npmrc`.
 pub fn extension(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path).trim_start_matches('.');
+    let name = text::file_name(path).trim_start_matches('.');
     name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default()
 }

@@ -3,13 +3,14 @@
 //! A reply is matched by its persona and by the replies before it, never by the request. A recording therefore outlives
 //! changes to rolecall's own prompt and tools.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
 
 use super::recording::{ConversationPoint, RecordedReply};
 use crate::catalog::Catalog;
-use crate::model::{Conversation, Message, Model, ModelError, ModelInfo, Reply, SUBMIT, repair};
+use crate::model::{Conversation, Model, ModelError, ModelInfo, Reply, SUBMIT, repair};
+use crate::sync::lock;
 use crate::text;
 
 pub(super) struct ReplyRecorder {
@@ -26,7 +27,7 @@ impl ReplyRecorder {
 
     /// The replies, if the model answered every request.
     pub fn finish(&self) -> Option<Vec<RecordedReply>> {
-        let mut replies = self.replies.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+        let mut replies = lock(&self.replies).take()?;
         // Conversations run side by side, and a fixed order keeps the file's diffs small.
         replies.sort_by(|a, b| a.turn.cmp(&b.turn));
         Some(replies)
@@ -43,7 +44,7 @@ impl Model for ReplyRecorder {
             // A replay picks a reply by its calls, so they are kept as they were understood.
             let reply = self.model.reply(conversation).await.map(|reply| repair(reply, conversation));
             let turn = Some(turn_of(conversation, &self.catalog));
-            match (&reply, &mut *self.replies.lock().unwrap_or_else(PoisonError::into_inner)) {
+            match (&reply, &mut *lock(&self.replies)) {
                 (Ok(reply), Some(replies)) => replies.push(RecordedReply { turn, reply: reply.clone() }),
                 (_, replies) => *replies = None,
             }
@@ -69,7 +70,7 @@ impl ReplyPlayer {
 
     fn next(&self, conversation: &Conversation) -> Option<Reply> {
         let turn = turn_of(conversation, &self.catalog);
-        let replies = &mut *self.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        let replies = &mut *lock(&self.replies);
         let follows = |(recorded, played): &(RecordedReply, bool)| {
             let is_turn = match &recorded.turn {
                 Some(recorded) => *recorded == turn,
@@ -107,11 +108,7 @@ impl Model for ReplyPlayer {
 fn turn_of(conversation: &Conversation, catalog: &Catalog) -> ConversationPoint {
     let personas = catalog.personas().filter(|persona| conversation.system.contains(persona.prompt.trim()));
     let persona = personas.max_by_key(|persona| persona.prompt.len());
-    let replies = conversation.messages.iter().filter_map(|message| match message {
-        Message::Assistant(reply) => Some(reply),
-        _ => None,
-    });
-    let said = replies.flat_map(|reply| {
+    let said = conversation.replies().flat_map(|reply| {
         let calls = reply.calls.iter().map(|call| format!("{} {}", call.name, call.arguments));
         calls.chain([reply.text.clone()])
     });

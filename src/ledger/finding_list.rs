@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::codec::{pack, unpack};
 use super::format_1::LedgerOne;
 use crate::diff::ObjectId;
-use crate::report::{Finding, FindingId, Outcome, Report, Usage};
+use crate::report::{Finding, FindingId, Report, Usage};
 use crate::text;
 
 /// The lengths to which texts are cut, one after the other, until the list fits.
@@ -58,7 +58,7 @@ impl From<&Report> for FindingList {
             head: Some(report.head.clone()),
             open: report.findings.clone(),
             failed_items: report.failed_checks().filter(|item| !item.id.as_ref().is_some_and(is_a_finding)).count(),
-            is_partial: matches!(report.outcome, Outcome::Partial | Outcome::Failed) || !report.pending.is_empty(),
+            is_partial: report.outcome.is_unfinished() || !report.pending.is_empty(),
             ..Self::default()
         }
     }

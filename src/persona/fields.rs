@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::tools::ToolRequest;
 use super::{Definition, Key, PersonaOrigin, keys, output};
-use crate::contract::{Budget, NameFilter, PathFilter, TaskKind, ToolPermission, WriteScope, slug};
+use crate::contract::{Budget, NameFilter, PathFilter, TaskKind, ToolPermission, WriteScope, slug, split_negation};
 use crate::report::Severity;
 use crate::text;
 use crate::yaml::{Diagnostic, Field, Node, Value, Word};
@@ -242,7 +242,7 @@ fn names(node: &Node, spell: fn(&str) -> String) -> Result<(NameFilter, Vec<Word
 
 /// Handoffs are checked by id, so `Code Reviewer` has to become `code-reviewer`.
 fn as_id(pattern: &str) -> String {
-    let (not, name) = pattern.strip_prefix('!').map_or(("", pattern), |name| ("!", name));
+    let (not, name) = split_negation(pattern);
     if name.contains(['*', '?', '[', '{']) { pattern.to_owned() } else { format!("{not}{}", slug(name)) }
 }
 
@@ -254,7 +254,7 @@ pub fn paths_in(globs: &[String], scope: &str) -> Result<PathFilter, Diagnostic>
     }
     let root = globset::escape(scope);
     let rooted = globs.iter().map(|glob| {
-        let (not, glob) = glob.strip_prefix('!').map_or(("", glob.as_str()), |glob| ("!", glob));
+        let (not, glob) = split_negation(glob);
         let anywhere = if glob.trim_end_matches('/').contains('/') || glob == "**" { "" } else { "**/" };
         format!("{not}{root}/{anywhere}{}", glob.trim_start_matches("./").trim_start_matches('/'))
     });

@@ -35,3 +35,10 @@ pub struct Page<'a> {
     /// The URL of the whole report, for a page that has to be cut.
     pub rest_at: Option<&'a str>,
 }
+
+impl<'a> Page<'a> {
+    /// For a report that is shown whole, and not on a pull request.
+    pub fn local(sanitiser: &'a Sanitiser, gate: &'a Gate) -> Self {
+        Self { sanitiser, repository_url: None, gate, rest_at: None }
+    }
+}

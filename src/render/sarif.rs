@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::markdown::url_path;
 use super::{Sanitiser, log_line, verdict};
 use crate::diff::Side;
-use crate::report::{FileStatus, Finding, Outcome, Report, Severity};
+use crate::report::{FileStatus, Finding, Report, Severity};
 use crate::text::digest;
 
 pub fn sarif(report: &Report, sanitiser: &Sanitiser) -> String {
     let results: Vec<Value> = report.findings.iter().map(finding).chain(failed_checks(report)).collect();
     // A rule is a persona: it is the standard that the code was held to.
     let roles: BTreeSet<&str> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
-    let finished = !matches!(report.outcome, Outcome::Partial | Outcome::Failed);
+    let finished = !report.outcome.is_unfinished();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

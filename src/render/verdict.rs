@@ -13,7 +13,7 @@ const VERDICT_BYTES: usize = 200;
 pub fn headline(report: &Report, page: &Page<'_>) -> String {
     let verdict = verdict(report);
     let is_pull_request = page.repository_url.is_some();
-    let is_unfinished = matches!(report.outcome, Outcome::Partial | Outcome::Failed) || !report.pending.is_empty();
+    let is_unfinished = report.outcome.is_unfinished() || !report.pending.is_empty();
     let open = defects(report, page);
     let blocking: Vec<&Defect<'_>> = open.iter().filter(|defect| defect.blocks_merging).collect();
     if !page.gate.is_set() && !is_pull_request {
@@ -56,7 +56,8 @@ fn skipped_kinds(report: &Report) -> String {
 
 /// What was found. Unfinished work is said first, so it cannot be taken for a pass.
 pub fn verdict(report: &Report) -> String {
-    let page = Page { sanitiser: &Sanitiser::default(), gate: &Gate::default(), repository_url: None, rest_at: None };
+    let (sanitiser, gate) = (Sanitiser::default(), Gate::default());
+    let page = Page::local(&sanitiser, &gate);
     let mut open = counts(&defects(report, &page).iter().collect::<Vec<_>>());
     open.extend(wording::some(report.unlocated.len(), "unlocated finding"));
     let open = (!open.is_empty()).then(|| open.join(", "));

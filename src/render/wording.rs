@@ -1,5 +1,6 @@
 //! The sentences that every format shares, as plain text.
 
+use crate::diff::Side;
 use crate::report::{FileCoverage, FileStatus, Outcome, Plan, Report, Run, RunStatus, Usage, Verification};
 use crate::text::count;
 
@@ -23,12 +24,11 @@ pub fn lacks_only_files(report: &Report) -> bool {
 
 /// Why a review is incomplete, where its files or its personas do not say so already.
 pub fn cause(report: &Report) -> Option<&str> {
-    let is_incomplete = matches!(report.outcome, Outcome::Partial | Outcome::Failed);
     let is_explained = |reason: &str| {
         let mut unfinished = report.all_runs().filter(|run| run.status.is_unfinished());
         lacks_only_files(report) || unfinished.any(|run| run.reason.as_ref().is_some_and(|own| reason.contains(own)))
     };
-    report.reason.as_deref().filter(|reason| is_incomplete && !is_explained(reason))
+    report.reason.as_deref().filter(|reason| report.outcome.is_unfinished() && !is_explained(reason))
 }
 
 /// "a, b and 7 more", with each of the first `named` written by `write`.
@@ -120,6 +120,11 @@ pub fn lines(start: u32, end: u32) -> String {
     if end > start { format!("{start}-{end}") } else { start.to_string() }
 }
 
+/// What follows the numbers of lines that the change removed.
+pub fn removed(side: Side) -> &'static str {
+    if side == Side::Base { " (removed)" } else { "" }
+}
+
 /// "6 model calls, 41.2k tokens, $0.08".
 pub fn spending(usage: &Usage) -> String {
     if usage.calls == 0 {
@@ -154,6 +159,17 @@ pub fn duration(seconds: f64) -> String {
         _ if whole.is_multiple_of(60) => format!("{} min", whole / 60),
         _ => format!("{} min {} s", whole / 60, whole % 60),
     }
+}
+
+pub const PLAN_COLUMNS: [&str; 5] = ["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"];
+
+/// A row under [`PLAN_COLUMNS`] for each persona that would run, with its name written by `write`.
+pub fn plan_rows(plan: &Plan, write: impl Fn(&str) -> String) -> Vec<Vec<String>> {
+    let rows = plan.runs.iter().filter(|run| run.reason.is_none()).map(|run| {
+        let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(quantity);
+        [write(&run.role)].into_iter().chain(numbers).chain([price(run.usd)]).collect()
+    });
+    rows.collect()
 }
 
 /// What a planned review would cost.

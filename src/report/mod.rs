@@ -71,6 +71,10 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub fn is_unfinished(self) -> bool {
+        matches!(self, Self::Partial | Self::Failed)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Clean => "clean",

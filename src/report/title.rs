@@ -1,6 +1,7 @@
 //! A finding's title.
 
 use crate::limits::render::TITLE_CHARACTERS;
+use crate::text::single_spaced;
 
 /// A title for a finding that has none: its first sentence, or as much of that as fits.
 pub fn title_of(description: &str) -> String {
@@ -16,7 +17,7 @@ pub fn title_of(description: &str) -> String {
 
 /// One short line, cut after a clause if it can be. No ASCII word is split, since half a secret would escape redaction.
 pub fn short_title(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = single_spaced(text);
     if line.chars().count() <= TITLE_CHARACTERS {
         return line;
     }

@@ -7,7 +7,7 @@ use super::sections::sections;
 use super::{Executed, Inputs, Selection};
 use crate::ledger::{Ledger, Published, RecordId, Worth};
 use crate::reconcile::{self, FindingState, Tracked};
-use crate::report::{Artifact, Closed, Outcome, Report, Usage};
+use crate::report::{Artifact, Closed, Outcome, Report};
 
 pub struct Reviewed {
     pub report: Report,
@@ -46,10 +46,7 @@ pub async fn report(inputs: &Inputs, ledger: &Ledger, executed: &Executed) -> Re
     report.contract_changes.clone_from(&inputs.contract_changes);
     report.notes = executed.notes.iter().cloned().chain(notes(inputs)).collect();
     report.usage = executed.usage;
-    report.total_usage = ledger.spent.values().fold(Usage::default(), |mut total, usage| {
-        total += *usage;
-        total
-    });
+    report.total_usage = ledger.spent.values().copied().sum();
     (report.outcome, report.reason) =
         outcome(&report, &counted.iter().map(|section| &section.work).collect::<Vec<_>>());
 

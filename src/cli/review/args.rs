@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use crate::contract::TaskKind;
+use crate::contract::{TaskKind, split_negation};
 use crate::operator::Operator;
 use crate::report::Severity;
 use crate::review::Selection;
@@ -96,7 +96,7 @@ impl Args {
     pub fn patterns(&self, here: &str) -> Vec<String> {
         // A shell completes paths from where the user stands, and people write globs from the root: both are meant.
         let nearby = self.paths.iter().filter(|_| !here.is_empty()).map(|glob| {
-            let (sign, glob) = glob.strip_prefix('!').map_or(("", glob.as_str()), |glob| ("!", glob));
+            let (sign, glob) = split_negation(glob);
             format!("{sign}/{}{}", globset::escape(here), if glob == "." { "" } else { glob.trim_start_matches("./") })
         });
         let rooted = self.paths.iter().filter(|glob| here.is_empty() || !(glob.starts_with("./") || *glob == "."));

@@ -44,7 +44,7 @@ async fn review_checkout(args: &Args, operator: &Operator, cancel: CancellationT
     let token = operator::var("GITHUB_TOKEN").map(Into::into);
     let sanitiser = Sanitiser::new(models.secrets().into_iter().chain(token).collect());
     let gate = request.catalog.settings.gate.clone();
-    let page = Page { sanitiser: &sanitiser, repository_url: None, gate: &gate, rest_at: None };
+    let page = Page::local(&sanitiser, &gate);
     review(args, request, &models, &page, Some(&checkout), cancel).await
 }
 

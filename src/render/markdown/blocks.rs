@@ -7,7 +7,7 @@ use crate::render::sanitise::{table_head, table_row};
 use crate::render::sections::Section;
 use crate::render::wording;
 use crate::report::Citation;
-use crate::text::shorten;
+use crate::text::{shorten, single_spaced};
 
 /// Of the code that is quoted beside a link. The link has the rest.
 const QUOTE_BYTES: usize = 100;
@@ -72,6 +72,6 @@ fn rows(writer: MarkdownWriter<'_>, blocks: &[Block]) -> Vec<String> {
 
 /// A link to the lines, and how they start.
 pub fn quoted(writer: MarkdownWriter<'_>, cited: &Citation) -> String {
-    let quote = writer.page.sanitiser.redact(&cited.quote).split_whitespace().collect::<Vec<_>>().join(" ");
+    let quote = single_spaced(&writer.page.sanitiser.redact(&cited.quote));
     format!("{} {}", writer.citation(cited), writer.code(&shorten(&quote, QUOTE_BYTES)))
 }

@@ -9,7 +9,7 @@ use crate::render::sanitise::{table_head, table_row};
 use crate::render::sections::clean_files;
 use crate::render::wording;
 use crate::report::{Closed, FileStatus, Usage};
-use crate::text::count;
+use crate::text::{count, single_spaced};
 
 pub fn write(writer: MarkdownWriter<'_>, layout: &mut Layout) {
     files(writer, layout);
@@ -56,7 +56,7 @@ fn closed(writer: MarkdownWriter<'_>, layout: &mut Layout) {
         }
     }
     let rules = report.dismissed.iter().filter_map(|closed| {
-        let reason = closed.reason.as_ref()?.split_whitespace().collect::<Vec<_>>().join(" ");
+        let reason = single_spaced(closed.reason.as_ref()?);
         Some(format!("- Not a defect in `{}`: {reason}\n", closed.finding.path))
     });
     let rules: String = rules.collect();

@@ -73,7 +73,7 @@ fn unfinished(writer: MarkdownWriter<'_>, layout: &mut Layout) {
     let report = writer.report;
     let code = |text: &str| writer.code(text).to_string();
     let mut lines = Vec::new();
-    if matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
+    if report.outcome.is_unfinished() {
         let cause = wording::cause(report).map(|cause| format!(" Cause: {}", writer.inline(cause)));
         lines.push(format!("**This review is incomplete.**{}", cause.unwrap_or_default()));
     }

@@ -8,7 +8,7 @@ use crate::outputs;
 use crate::persona::Persona;
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::{Page, wording};
-use crate::report::{FileStatus, Outcome, Plan, Report};
+use crate::report::{FileStatus, Plan, Report};
 use crate::text::count;
 
 /// Of a persona's description, in the list of them.
@@ -19,7 +19,7 @@ pub fn answer(report: &Report, page: &Page<'_>) -> String {
     fit(report, page, ANSWER_BYTES, |writer, layout| {
         opening::advisory(writer, layout);
         let outputs: Vec<_> = report.all_runs().filter_map(|run| run.output.as_ref()).collect();
-        if outputs.is_empty() || matches!(report.outcome, Outcome::Partial | Outcome::Failed) {
+        if outputs.is_empty() || report.outcome.is_unfinished() {
             let reason = report.all_runs().find_map(wording::setback).or_else(|| report.reason.clone());
             let lead = if outputs.is_empty() { "There is no answer." } else { "This answer is incomplete." };
             layout.paragraph(Rank::Verdict, format!("⚠️ **{lead}** {}", writer.inline(&reason.unwrap_or_default())));
@@ -57,12 +57,8 @@ pub fn plan(plan: &Plan, page: &Page<'_>) -> String {
     let reviewed = plan.files.iter().filter(|file| file.status == FileStatus::Reviewed).count();
     let mut text =
         format!("## Dry run: {} to review with {}\n\n", count(reviewed, "file"), sanitiser.code(&plan.model));
-    text += &table_head(&["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"]);
-    for run in plan.runs.iter().filter(|run| run.reason.is_none()) {
-        let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(wording::quantity);
-        let cells = [sanitiser.inline(&run.role).to_string()].into_iter().chain(numbers);
-        text += &table_row(cells.chain([wording::price(run.usd)]));
-    }
+    text += &table_head(&wording::PLAN_COLUMNS);
+    text.extend(wording::plan_rows(plan, |role| sanitiser.inline(role).to_string()).into_iter().map(table_row));
     text += &format!("\n{}\n\n", wording::estimate(plan));
     for run in &plan.runs {
         if let Some(reason) = &run.reason {

@@ -52,7 +52,7 @@ impl MarkdownWriter<'_> {
     /// The File and Lines cells of a finding.
     pub fn place(&self, path: &str, place: &Citation) -> [String; 2] {
         let lines = wording::lines(place.start_line, place.end_line);
-        let removed = if place.side == Side::Base { " (removed)" } else { "" };
+        let removed = wording::removed(place.side);
         match self.permalink(place) {
             Some(url) => [self.code(&tail(path)).to_string(), format!("[{lines}]({url}){removed}")],
             None => [self.code(path).to_string(), format!("{lines}{removed}")],
@@ -61,7 +61,7 @@ impl MarkdownWriter<'_> {
 
     pub fn citation(&self, cited: &Citation) -> String {
         let lines = wording::lines(cited.start_line, cited.end_line);
-        let removed = if cited.side == Side::Base { " (removed)" } else { "" };
+        let removed = wording::removed(cited.side);
         match self.permalink(cited) {
             Some(url) => format!("[{}]({url}){removed}", self.code(&format!("{}:{lines}", tail(&cited.path)))),
             None => format!("{}{removed}", self.code(&format!("{}:{lines}", cited.path))),

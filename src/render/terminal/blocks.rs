@@ -1,7 +1,6 @@
 //! A persona's output, from the blocks that its kind gives.
 
 use super::screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::diff::Side;
 use crate::outputs::{Block, Mark};
 use crate::render::wording;
 use crate::report::Citation;
@@ -56,6 +55,6 @@ pub fn quote(indent: usize, cited: &Citation, screen: &mut Screen<'_>) {
 }
 
 pub fn place(cited: &Citation) -> String {
-    let removed = if cited.side == Side::Base { " (removed)" } else { "" };
+    let removed = wording::removed(cited.side);
     format!("{}:{}{removed}", cited.path, wording::lines(cited.start_line, cited.end_line))
 }

@@ -156,12 +156,7 @@ pub fn plan(plan: &Plan, width: usize) -> String {
         }
     }
     screen.heading("Personas");
-    let rows = plan.runs.iter().filter(|run| run.reason.is_none()).map(|run| {
-        let numbers = [run.requests as u64, run.prompt_bytes as u64, run.input_tokens].map(wording::quantity);
-        [run.role.clone()].into_iter().chain(numbers).chain([wording::price(run.usd)]).collect()
-    });
-    let columns = ["Persona", "Requests", "Prompt bytes", "Input tokens", "Cost"].map(str::to_owned);
-    screen.table(2, &columns, &rows.collect::<Vec<_>>());
+    screen.table(2, &wording::PLAN_COLUMNS.map(str::to_owned), &wording::plan_rows(plan, str::to_owned));
     for run in &plan.runs {
         if let Some(reason) = &run.reason {
             screen.prose(2, DIM, &format!("{} would not run: {reason}", run.role));
