@@ -167,7 +167,7 @@ fn print(text: &str) -> io::Result<()> {
 }
 
 /// Longer lines of prose are hard to read, however wide the window.
-const WIDEST: usize = 120;
+const WIDEST: usize = 100;
 
 fn width() -> usize {
     let columns = operator::var("COLUMNS").and_then(|columns| columns.parse().ok());
@@ -176,9 +176,8 @@ fn width() -> usize {
 }
 
 fn wrap(text: &str, indent: usize) -> String {
-    let width = terminal_size::terminal_size().map_or(80, |(width, _)| usize::from(width.0)).clamp(40, 100);
     let indent = " ".repeat(indent);
-    let options = textwrap::Options::new(width).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
+    let options = textwrap::Options::new(width()).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
     textwrap::fill(
         &log_line(text),
         options

@@ -27,9 +27,8 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    /// Prose is hard to follow on a line longer than 100 columns, however wide the window.
     pub fn new(sanitiser: &'a Sanitiser, width: usize) -> Self {
-        Self { sanitiser, width: width.clamp(40, 100), text: String::new() }
+        Self { sanitiser, width, text: String::new() }
     }
 
     pub fn finish(self) -> String {
