@@ -10,7 +10,7 @@ use super::{PullError, dismiss_rules};
 use crate::command::{self, Command};
 use crate::config::Permission;
 use crate::github::Comment;
-use crate::ledger::{Decided, Dismissal, Ledger, Via};
+use crate::ledger::{Decided, Ledger, Via};
 use crate::limits::github::PERMISSION_CHECKS;
 use crate::publish::{OwnThread, Posted};
 use crate::reconcile::Tracked;
@@ -102,7 +102,7 @@ fn decided_by(comment: &CommandComment, posted: &Posted, findings: &[&Tracked]) 
 
 fn dismissal(tracked: &Tracked, reason: Option<&str>) -> Decided {
     let reason = reason.map(|reason| text::shorten(reason, REASON_BYTES).into_owned());
-    Decided::Dismiss(Box::new(Dismissal { reason, ..tracked.dismissal.clone() }))
+    Decided::Dismiss(Box::new(tracked.dismissal(reason)))
 }
 
 /// Below the gate, resolving a finding's thread dismisses it, and unresolving takes that back. True if anyone did either.

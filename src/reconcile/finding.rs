@@ -9,7 +9,7 @@ use super::matching::is_edit_of;
 use super::{Code, FindingState, Place, Tracked};
 use crate::contract::PathFilter;
 use crate::diff::{LineKind, Piece, Side};
-use crate::ledger::{Claim, Dismissal, Ledger, Narrowing, Ruling, Snippet, Verdict, VerifierReading, unread};
+use crate::ledger::{Claim, Ledger, Narrowing, Ruling, Snippet, Verdict, VerifierReading, unread};
 use crate::report::{Also, Anchor, Citation, Finding, FindingId, Gate, Origin, Severity, Verification};
 
 /// The finding, and the one that the verifier called it a duplicate of.
@@ -57,15 +57,9 @@ pub fn judge(code: &Code<'_>, ledger: &Ledger, gate: &Gate, group: &Group<'_>) -
         }
         None => FindingState::Open,
     };
-    let now = if is_lost { lead.claim.code.clone() } else { code.snippet(&lead.place) };
     let tracked = Tracked {
-        dismissal: Dismissal {
-            finding: id.clone(),
-            severity: finding.severity,
-            code: now,
-            reason: None,
-            is_item: false,
-        },
+        code: if is_lost { lead.claim.code.clone() } else { code.snippet(&lead.place) },
+        is_item: false,
         finding,
         state,
         owner: lead.reading.persona().to_owned(),
@@ -214,7 +208,6 @@ pub fn merge_duplicates(judged: Vec<(Tracked, Option<FindingId>)>, gate: &Gate) 
         let Tracked { finding: merged_finding, place, .. } = findings.remove(merged);
         let kept = &mut findings[kept - usize::from(kept > merged)];
         kept.finding.severity = kept.finding.severity.max(merged_finding.severity);
-        kept.dismissal.severity = kept.finding.severity;
         add_voice(&mut kept.finding, &merged_finding.role, &merged_finding.description);
         merged_finding.also.iter().for_each(|also| add_voice(&mut kept.finding, &also.role, &also.description));
         add_evidence(&mut kept.finding, place);

@@ -6,7 +6,7 @@ use super::follow::guess;
 use super::matching::{is_alike, share_most_lines};
 use super::{Code, FindingState, Place, Tracked};
 use crate::diff::{ObjectId, squeeze};
-use crate::ledger::{Dismissal, Ledger, Snippet};
+use crate::ledger::{Ledger, Snippet};
 use crate::report::{CheckItem, CheckStatus, Citation, FindingId, Gate, Run, Severity, Verification};
 
 /// Brings the items of `runs` up to date, and gives those that failed and are not one defect with any of `findings`.
@@ -75,7 +75,7 @@ fn track(code: &Code<'_>, head: &ObjectId, role: &str, check: &str, place: Place
     let text = squeeze(&place.code);
     let twins = others.iter().filter(|other| squeeze(&other.place.code) == text).count();
     let id = FindingId::of(["checklist item", &text, &twins.to_string()]);
-    let (mut finding, snippet) = (at(id.clone(), role, Severity::Medium, check, &place), code.snippet(&place));
+    let (mut finding, snippet) = (at(id, role, Severity::Medium, check, &place), code.snippet(&place));
     finding.verification = Verification::Off;
     Tracked {
         finding,
@@ -86,6 +86,7 @@ fn track(code: &Code<'_>, head: &ObjectId, role: &str, check: &str, place: Place
         reported: snippet.clone(),
         reported_on: head.clone(),
         verified: Vec::new(),
-        dismissal: Dismissal { finding: id, severity: Severity::Medium, code: snippet, reason: None, is_item: true },
+        code: snippet,
+        is_item: true,
     }
 }

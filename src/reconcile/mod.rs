@@ -47,8 +47,10 @@ pub struct Tracked {
     pub reported_on: ObjectId,
     /// Each verdict that holds, oldest first, with the pieces that the verifier had seen.
     pub verified: Vec<(Marks, Verdict)>,
-    /// What a person would decide by dismissing it now.
-    pub dismissal: Dismissal,
+    /// Its lines as they are now, or as they were reported if they are gone.
+    code: Snippet,
+    /// It is a failed checklist item.
+    is_item: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +72,12 @@ pub enum FindingState {
 impl Tracked {
     pub fn is_open(&self) -> bool {
         self.state == FindingState::Open
+    }
+
+    /// What a person decides by dismissing it now.
+    pub fn dismissal(&self, reason: Option<String>) -> Dismissal {
+        let (finding, severity) = (self.finding.id.clone(), self.finding.severity);
+        Dismissal { finding, severity, code: self.code.clone(), reason, is_item: self.is_item }
     }
 }
 

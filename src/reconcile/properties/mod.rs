@@ -184,7 +184,7 @@ fn the_open_findings_are_those_of_a_fresh_review_less_what_people_dismissed() {
                     "maintainer",
                     Via::Command,
                     None,
-                    Decided::Dismiss(Box::new(chosen.dismissal.clone())),
+                    Decided::Dismiss(Box::new(chosen.dismissal(None))),
                 );
                 dismissed.push((life.head()[&chosen.finding.path].clone(), chosen.finding.start_line));
                 let after = now.publish(&mut life.ledger);
