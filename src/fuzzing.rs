@@ -1,6 +1,6 @@
 //! What must hold of each parser on any bytes. `fuzz/` feeds these, and a test replays what it has found.
 
-use crate::diff::{Haystack, Parser, readings};
+use crate::diff::{Haystack, Parser, variants};
 use crate::ledger::Ledger;
 use crate::limits::github::STATE_BYTES;
 use crate::persona::frontmatter::Frontmatter;
@@ -39,9 +39,9 @@ pub fn quote(bytes: &[u8]) {
     let text = text::decode(bytes);
     let (quote, code) = text.split_once('§').unwrap_or((&text, &text));
     let haystack = Haystack::new((1..).zip(code.lines()));
-    for reading in readings(quote) {
-        for found in haystack.find(&reading).into_iter().take(8) {
-            assert!(crate::diff::squeeze(&haystack.text(&found.lines)).contains(&crate::diff::squeeze(&reading)));
+    for variant in variants(quote) {
+        for found in haystack.find(&variant).into_iter().take(8) {
+            assert!(crate::diff::squeeze(&haystack.text(&found.lines)).contains(&crate::diff::squeeze(&variant)));
         }
     }
 }

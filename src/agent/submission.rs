@@ -45,7 +45,7 @@ impl Submission {
         let arguments = Arguments { json, declared, suggestions, default_severity, cite: &cite };
         let checked = outputs::kind(declared).check(&arguments).await?;
         let (mut placed, mut unlocated) = (Vec::new(), Vec::new());
-        for CheckedFinding { at, severity, title, description, suggestion, evidence } in checked.claims {
+        for CheckedFinding { at, severity, title, description, suggestion, evidence } in checked.findings {
             match locate(&at, change).await {
                 Some(place) => placed.push(Placed { place, severity, title, description, suggestion, evidence }),
                 None => {

@@ -21,7 +21,7 @@ impl Catalog {
         let paths = self.project.paths().filter(|path| file_name(path) == ".gitattributes");
         let mut files = BTreeMap::new();
         for path in paths.take(ATTRIBUTE_FILES).collect::<Vec<_>>() {
-            if let Ok(Some(bytes)) = self.project.start(path, FILE_BYTES).await {
+            if let Ok(Some(bytes)) = self.project.read_start(path, FILE_BYTES).await {
                 files.insert(path.to_owned(), Document::new(path, &bytes).text.as_bytes().to_vec());
             }
         }

@@ -56,7 +56,12 @@ fn has_links(tree: &Snapshot) -> bool {
 }
 
 fn errors(catalog: &Catalog) -> impl Iterator<Item = &Notice> {
-    catalog.errors.iter().chain(&catalog.notices).filter(|notice| notice.diagnostic.is_error()).chain(&catalog.unread)
+    catalog
+        .errors
+        .iter()
+        .chain(&catalog.notices)
+        .filter(|notice| notice.diagnostic.is_error())
+        .chain(&catalog.no_effect)
 }
 
 #[derive(Default)]

@@ -27,7 +27,7 @@ const DOCUMENTS: [&str; 14] = [
 
 /// For a file too large to read whole.
 pub(super) async fn opens_with_dashes(file: &PersonaFile) -> bool {
-    let start = file.files.start(&file.path, 64).await.ok().flatten().unwrap_or_default();
+    let start = file.files.read_start(&file.path, 64).await.ok().flatten().unwrap_or_default();
     text::decode(&start).trim_start().starts_with("---")
 }
 

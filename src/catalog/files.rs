@@ -115,14 +115,14 @@ impl Files {
     }
 
     pub async fn document(&self, path: &str) -> Result<Option<Document>, Unreadable> {
-        match self.start(path, FILE_BYTES + 1).await? {
+        match self.read_start(path, FILE_BYTES + 1).await? {
             Some(bytes) if bytes.len() > FILE_BYTES => Err(Unreadable::TooLarge(FILE_BYTES)),
             bytes => Ok(bytes.map(|bytes| Document::new(self.name(path), &bytes))),
         }
     }
 
     /// The first `limit` bytes of a file.
-    pub async fn start(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>, Unreadable> {
+    pub async fn read_start(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>, Unreadable> {
         let Some((path, Shape::File)) = self.resolve(path).await? else { return Ok(None) };
         let file = match self {
             // The config is the one file here that no model is shown.
@@ -229,7 +229,7 @@ impl Files {
                 _ => {}
             }
             let next = join(&real, &name);
-            match self.look(&next).await? {
+            match self.stat(&next).await? {
                 Found::Nothing if from_link => return Err(Unreadable::Dangling),
                 Found::Nothing => return Ok(None),
                 Found::Plain(found) => (real, shape) = (next, found),
@@ -244,7 +244,7 @@ impl Files {
         Ok(Some((real, shape)))
     }
 
-    async fn look(&self, path: &str) -> Result<Found, Unreadable> {
+    async fn stat(&self, path: &str) -> Result<Found, Unreadable> {
         // Opening a pipe or a device could wait for ever.
         let plain = |is_dir: bool, is_file: bool| match (is_dir, is_file) {
             (true, _) => Found::Plain(Shape::Folder),

@@ -42,7 +42,7 @@ async fn read(files: &Files, importer: &str, written: &str) -> Result<Option<Doc
     else {
         return Ok(None);
     };
-    Ok(files.start(&path, FILE_BYTES).await?.map(|bytes| Document::new(path, &bytes)))
+    Ok(files.read_start(&path, FILE_BYTES).await?.map(|bytes| Document::new(path, &bytes)))
 }
 
 /// Each word that starts with `@` outside code, without the `@` or the punctuation around it.

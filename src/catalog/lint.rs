@@ -12,7 +12,7 @@ use crate::yaml::{Diagnostic, Notice, Word};
 impl Catalog {
     /// Every error and warning, by file. A review needs none of the warnings, so they are worked out only here.
     pub fn check(&self) -> Vec<Notice> {
-        let mut notices = [self.errors.as_slice(), &self.notices, &self.unread].concat();
+        let mut notices = [self.errors.as_slice(), &self.notices, &self.no_effect].concat();
         notices.extend(self.setting_warnings().map(|warning| self.config.document.notice(warning)));
         let mut earlier: Vec<(&Persona, Vec<&str>)> = Vec::new();
         for entry in self.roster.entries() {
@@ -82,7 +82,7 @@ impl Catalog {
         warnings
     }
 
-    /// A slip in a glob would otherwise show only as a persona that never has anything to say.
+    /// A typo in a glob would otherwise show only as a persona that never has anything to say.
     fn idle_paths(&self, entry: &RosterEntry, paths: &PathFilter) -> Option<Diagnostic> {
         // Outside a repository no files are listed, and the user's own personas serve other projects too.
         let can_tell = self.project.paths().next().is_some() && self.project_file(&entry.id).is_some();

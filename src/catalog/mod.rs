@@ -77,7 +77,7 @@ pub struct Catalog {
     /// Errors in the config, which stop a review.
     errors: Vec<Notice>,
     /// Warnings of config and checks that have no effect. Every review repeats them.
-    unread: Vec<Notice>,
+    no_effect: Vec<Notice>,
     /// The other errors and warnings.
     notices: Vec<Notice>,
     skipped: Vec<Skipped>,
@@ -202,7 +202,7 @@ impl Catalog {
         for files in [&project].into_iter().chain(&shared) {
             catalog.add_personas(files, "", &mut room).await;
             catalog.add_skills(files).await;
-            catalog.unread.extend(near_misses::find(files).await);
+            catalog.no_effect.extend(near_misses::find(files).await);
         }
         catalog.add_teams(&mut room).await;
         catalog.add_home_and_built_ins(environment).await;
@@ -210,10 +210,10 @@ impl Catalog {
         catalog.choose_automatic(&environment.overrides);
         catalog.confine_teams();
         catalog.complete_gate(environment);
-        let unread = catalog.unread.iter().filter(|notice| notice.diagnostic.span.is_none());
+        let passed_over = catalog.no_effect.iter().filter(|notice| notice.diagnostic.span.is_none());
         catalog
             .skipped
-            .extend(unread.map(|it| Skipped { source: it.document.path.clone(), reason: it.without_path() }));
+            .extend(passed_over.map(|it| Skipped { source: it.document.path.clone(), reason: it.without_path() }));
         Ok(catalog)
     }
 
@@ -229,7 +229,7 @@ impl Catalog {
             teams: Vec::new(),
             operator_ignore: None,
             errors: Vec::new(),
-            unread: Vec::new(),
+            no_effect: Vec::new(),
             notices: Vec::new(),
             skipped: Vec::new(),
             allowance: Allowance::default(),
@@ -329,7 +329,7 @@ impl Catalog {
     pub fn problems(&self) -> Vec<String> {
         let mut errors: Vec<&Notice> = self.notices.iter().filter(|notice| notice.diagnostic.is_error()).collect();
         errors.dedup_by_key(|notice| &notice.document.path);
-        errors.into_iter().chain(&self.unread).map(Notice::to_string).collect()
+        errors.into_iter().chain(&self.no_effect).map(Notice::to_string).collect()
     }
 
     pub fn skipped(&self) -> &[Skipped] {

@@ -10,7 +10,7 @@ use crate::yaml::{Diagnostic, Notice};
 
 const CONFIG_ENDINGS: [&str; 7] = ["yml", "yaml", "toml", "json", "yml.txt", "yaml.txt", "ym"];
 
-/// A path that looks like a slip for another.
+/// A path that looks like a typo for another.
 struct Suspect<'a> {
     path: &'a str,
     remedy: String,
@@ -68,7 +68,7 @@ async fn reads_as_config(files: &Files, path: &str) -> bool {
     config.fail_on.is_some() || (faults.is_empty() && (config.roles.is_some() || config.extends.is_some()))
 }
 
-/// The same but for letter case and one slip. The lengths are compared first, as a repository may have 100,000 files.
+/// The same but for letter case and one typo. The lengths are compared first, as a repository may have 100,000 files.
 fn is_near(name: &str, meant: &str) -> bool {
     name.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(&name.to_lowercase(), meant) <= 1
 }

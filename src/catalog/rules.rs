@@ -111,7 +111,7 @@ impl Catalog {
             self.notices.push(Notice::about(files.name(path), Diagnostic::warning(message)));
         }
         for RuleFile { files, path, scope, listing } in wanted.into_iter().take(RULE_FILES) {
-            let read = files.start(&path, FILE_BYTES).await;
+            let read = files.read_start(&path, FILE_BYTES).await;
             match (read, listing) {
                 (Ok(Some(bytes)), _) => self.add_rule(&files, &path, &bytes, scope.as_deref()).await,
                 (read, Some((config, word))) => {

@@ -77,7 +77,7 @@ impl Catalog {
     /// An error stands in the roster as a broken persona, so that it fails the reviews of that team's files only.
     pub(super) fn add_team_fault(&mut self, folder: &str, fault: Notice) {
         if !fault.diagnostic.is_error() {
-            self.unread.push(fault);
+            self.no_effect.push(fault);
         } else if self.roster.entries().any(|entry| entry.required && entry.scope == folder) {
             self.notices.push(fault);
         } else {

@@ -1,7 +1,7 @@
 //! From a model's quote to a place in the change.
 
 use super::Change;
-use crate::diff::{FileDiff, Haystack, Occurrence, Side, notebook, readings};
+use crate::diff::{FileDiff, Haystack, Occurrence, Side, notebook, variants};
 use crate::reconcile::{Place, changes, shown_lines};
 
 /// How far off a model's line number may be and still say anything.
@@ -10,15 +10,15 @@ const NEAR: u32 = 15;
 impl Change {
     /// Where `quote` stands: in the file that was named, or else in the one changed file that has it.
     pub async fn locate(&self, path: &str, quote: &str, line: Option<u32>) -> Option<Place> {
-        let readings = readings(quote);
+        let variants = variants(quote);
         if let Some(path) = self.resolve(path)
-            && let Some(place) = self.best(&path, &*self.head_lines(&path).await, &readings, line)
+            && let Some(place) = self.best(&path, &*self.head_lines(&path).await, &variants, line)
         {
             return Some(place);
         }
         let mut only = None;
         for file in &self.diff.files {
-            if let Some(place) = self.best(&file.path, &self.diff.shown(&file.path, Side::Head), &readings, line)
+            if let Some(place) = self.best(&file.path, &self.diff.shown(&file.path, Side::Head), &variants, line)
                 && only.replace(place).is_some()
             {
                 return None;
@@ -44,12 +44,12 @@ impl Change {
         candidates.next().filter(|_| candidates.next().is_none()).map(|file| file.path.clone())
     }
 
-    fn best(&self, path: &str, new: &Haystack, readings: &[String], hint: Option<u32>) -> Option<Place> {
+    fn best(&self, path: &str, new: &Haystack, variants: &[String], hint: Option<u32>) -> Option<Place> {
         let file = self.file(path).filter(|file| file.path == path);
         let old = self.diff.shown(path, Side::Base);
-        for reading in readings {
-            let on_head = new.find(reading).into_iter().map(|found| (Side::Head, found));
-            let removed = old.find(reading).into_iter().map(|found| (Side::Base, found));
+        for variant in variants {
+            let on_head = new.find(variant).into_iter().map(|found| (Side::Head, found));
+            let removed = old.find(variant).into_iter().map(|found| (Side::Base, found));
             let removed = removed.filter(|(side, found)| file.is_some_and(|file| changes(file, *side, &found.lines)));
             if let Some((side, found)) =
                 on_head.chain(removed).min_by_key(|(side, found)| rank(file, *side, found, hint))

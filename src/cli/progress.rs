@@ -52,9 +52,9 @@ struct ProgressLog {
 impl ProgressLog {
     fn show(&mut self, event: Event) {
         match event {
-            Event::Estimate { seconds } => say(&estimate(seconds)),
+            Event::Estimate { seconds } => print_line(&estimate(seconds)),
             Event::Started { role } => {
-                say(&format!("{role}: started"));
+                print_line(&format!("{role}: started"));
                 self.running.insert(role, (Instant::now(), STARTING.into()));
             }
             Event::Progress { role, doing } => {
@@ -62,7 +62,7 @@ impl ProgressLog {
             }
             Event::Finished { role, status } => {
                 let took = self.running.remove(&role).map(|(start, _)| format!(" after {}", since(start)));
-                say(&format!("{role}: {}{}", render::status(status), took.unwrap_or_default()));
+                print_line(&format!("{role}: {}{}", render::status(status), took.unwrap_or_default()));
             }
             Event::Spent(_) | Event::Checkpoint(_) => {}
         }
@@ -70,7 +70,7 @@ impl ProgressLog {
 
     fn beat(&self) {
         for (role, (start, doing)) in &self.running {
-            say(&format!("{role}: still at work after {}: {doing}", since(*start)));
+            print_line(&format!("{role}: still at work after {}: {doing}", since(*start)));
         }
     }
 }
@@ -79,7 +79,7 @@ fn since(start: Instant) -> String {
     render::duration(start.elapsed().as_secs_f64())
 }
 
-fn say(line: &str) {
+fn print_line(line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", log_line(line));
 }
 

@@ -52,7 +52,7 @@ pub async fn run(args: RolesArgs) -> anyhow::Result<Exit> {
             )
         }
         ListFormat::Terminal if args.name.is_some() => {
-            personas.iter().map(|persona| card(&catalog, persona, true)).collect()
+            personas.iter().map(|persona| describe(&catalog, persona, true)).collect()
         }
         ListFormat::Terminal => listing(&catalog, personas),
     })?;
@@ -87,7 +87,7 @@ fn as_json(catalog: &Catalog, persona: &Persona) -> Value {
 
 fn listing(catalog: &Catalog, mut personas: Vec<Arc<Persona>>) -> String {
     personas.sort_by_key(|persona| !persona.auto);
-    let mut page = personas.iter().map(|persona| card(catalog, persona, false)).collect::<Vec<_>>().join("\n");
+    let mut page = personas.iter().map(|persona| describe(catalog, persona, false)).collect::<Vec<_>>().join("\n");
     let lists: [(&str, Vec<&str>); 3] = [
         ("Skills", catalog.skills().map(|skill| skill.source.as_str()).collect()),
         ("Rules", catalog.rule_sources().collect()),
@@ -107,17 +107,17 @@ fn listing(catalog: &Catalog, mut personas: Vec<Arc<Persona>>) -> String {
 }
 
 /// Unless `whole`, it leaves out the procedure and the lines that say nothing new.
-fn card(catalog: &Catalog, persona: &Persona, whole: bool) -> String {
+fn describe(catalog: &Catalog, persona: &Persona, whole: bool) -> String {
     let contract = &persona.contract;
     let when = match persona.auto {
         true if catalog.is_required(&persona.id) => format!("{GREEN}required by the operator{GREEN:#}"),
         true => format!("{GREEN}runs automatically{GREEN:#}"),
         false => "runs when named".to_owned(),
     };
-    let mut card = format!("{BOLD}{}{BOLD:#}  {when}  {DIM}{}{DIM:#}\n", persona.id, log_line(&persona.source));
+    let mut entry = format!("{BOLD}{}{BOLD:#}  {when}  {DIM}{}{DIM:#}\n", persona.id, log_line(&persona.source));
     if !persona.description.is_empty() {
         let description = text::shorten(&persona.description, if whole { usize::MAX } else { DESCRIPTION_BYTES });
-        let _ = writeln!(card, "{}", wrap(&description, 2));
+        let _ = writeln!(entry, "{}", wrap(&description, 2));
     }
     let rows = [
         ("accepts", listed(contract.accepts.iter().map(|task| task.name())), ""),
@@ -134,14 +134,14 @@ fn card(catalog: &Catalog, persona: &Persona, whole: bool) -> String {
         ("options", options(persona), "none"),
     ];
     for (key, value, _) in rows.iter().filter(|(_, value, default)| whole || value != default) {
-        let _ = writeln!(card, "  {DIM}{key:<9}{DIM:#}{}", wrap(value, 11).trim_start());
+        let _ = writeln!(entry, "  {DIM}{key:<9}{DIM:#}{}", wrap(value, 11).trim_start());
     }
     if whole {
         let procedure =
             persona.prompt.replace(|character: char| character.is_control() && !"\n\t".contains(character), " ");
-        let _ = write!(card, "\n{procedure}\n");
+        let _ = write!(entry, "\n{procedure}\n");
     }
-    card
+    entry
 }
 
 fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {

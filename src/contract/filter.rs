@@ -86,7 +86,7 @@ impl PathFilter {
     /// Parses one pattern without compiling it, which is far slower.
     pub fn check(pattern: &str) -> Result<(), BadGlob> {
         let parse = |glob: &String| Glob::new(glob).map(drop).map_err(|error| BadGlob::new(pattern, &error));
-        bracket_readings(pattern).iter().try_for_each(parse)
+        bracket_variants(pattern).iter().try_for_each(parse)
     }
 
     /// The patterns as they were written.
@@ -128,12 +128,12 @@ fn path_globs(pattern: &str) -> Vec<String> {
         None if pattern.contains('/') => pattern.to_owned(),
         None => format!("**/{pattern}"),
     };
-    let globs = bracket_readings(&glob).into_iter();
+    let globs = bracket_variants(&glob).into_iter();
     globs.flat_map(|glob| [format!("{glob}/**")].into_iter().chain(may_be_a_file.then_some(glob))).collect()
 }
 
 /// Web frameworks name files and folders `[id]`, so brackets match themselves as well as one of their characters.
-fn bracket_readings(glob: &str) -> Vec<String> {
+fn bracket_variants(glob: &str) -> Vec<String> {
     static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)\[+[\w.=-]{2,}\]+").ok());
     let name = glob.contains('[').then(|| NAME.as_ref()).flatten().filter(|name| name.is_match(glob));
     let Some(name) = name.filter(|_| !glob.contains('\\')) else { return vec![glob.to_owned()] };

@@ -20,7 +20,7 @@ pub use lines::{extension, numbered_lines};
 pub use parse::{BadDiff, Parser};
 pub use path::{display_path, is_escaped};
 pub use piece::Piece;
-pub use quote::{Haystack, Occurrence, readings, squeeze};
+pub use quote::{Haystack, Occurrence, squeeze, variants};
 use serde::{Deserialize, Serialize};
 pub use test_files::{is_test, subject};
 

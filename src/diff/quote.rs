@@ -104,28 +104,28 @@ fn significant(text: &str) -> impl Iterator<Item = char> {
 
 /// What a model may have meant by `quote`, most literal first: as it stands, without a code fence, without line
 /// numbers, without diff markers, and as we would have shown it. A quote with both markers is read as its new lines, then as its old.
-pub fn readings(quote: &str) -> Vec<String> {
+pub fn variants(quote: &str) -> Vec<String> {
     static NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^\s*\d+(?:\s*[|:] ?| |\t|$)").ok());
     let lines: Vec<&str> = quote.lines().filter(|line| !is_fence(line) && !line.starts_with("@@")).collect();
     let unnumbered: Vec<&str> = lines
         .iter()
         .map(|line| NUMBER.as_ref().and_then(|number| number.find(line)).map_or(*line, |found| &line[found.end()..]))
         .collect();
-    let mut readings = vec![quote.to_owned(), lines.join("\n"), quote.trim().trim_matches('`').to_owned()];
-    readings.push(unnumbered.join("\n"));
+    let mut variants = vec![quote.to_owned(), lines.join("\n"), quote.trim().trim_matches('`').to_owned()];
+    variants.push(unnumbered.join("\n"));
     for lines in [&lines, &unnumbered] {
         for (kept, dropped) in [('+', '-'), ('-', '+')] {
             let side = lines.iter().map(|line| line.trim_start()).filter(|line| !line.starts_with(dropped));
             if side.clone().any(|line| line.starts_with(kept)) {
-                readings.push(side.map(|line| line.strip_prefix(kept).unwrap_or(line)).collect::<Vec<_>>().join("\n"));
+                variants.push(side.map(|line| line.strip_prefix(kept).unwrap_or(line)).collect::<Vec<_>>().join("\n"));
             }
         }
     }
-    readings.push(cut_encoded(quote).into_owned());
-    readings.extend(super::notebook::unquoted(&lines));
+    variants.push(cut_encoded(quote).into_owned());
+    variants.extend(super::notebook::unquoted(&lines));
     let mut seen = std::collections::HashSet::new();
-    readings.retain(|reading| seen.insert(squeeze(reading)));
-    readings
+    variants.retain(|variant| seen.insert(squeeze(variant)));
+    variants
 }
 
 fn is_fence(line: &str) -> bool {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
-use super::format_1::LedgerOne;
+use super::format_1::LedgerV1;
 use super::shrink::shrink;
 use super::{Ledger, Snippet};
 use crate::limits::change::LEDGER_BYTES;
@@ -29,7 +29,7 @@ impl Ledger {
     pub fn decode(encoded: &str) -> Result<Self, BadLedger> {
         let json = unpack(encoded).ok_or(BadLedger("is damaged"))?;
         let ledger = serde_json::from_slice(&json)
-            .or_else(|_| serde_json::from_slice::<LedgerOne>(&json).map(Self::from))
+            .or_else(|_| serde_json::from_slice::<LedgerV1>(&json).map(Self::from))
             .map_err(|_| BadLedger("is in a format that is not known"))?;
         let is_sound = ledger.snippets().all(|code: &Snippet| (1..=code.end_line).contains(&code.start_line));
         is_sound.then_some(ledger).ok_or(BadLedger("holds a finding that rolecall did not write"))

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::codec::{pack, unpack};
-use super::format_1::LedgerOne;
+use super::format_1::LedgerV1;
 use crate::diff::ObjectId;
 use crate::report::{Finding, FindingId, Report, Usage};
 use crate::text;
@@ -94,7 +94,7 @@ impl FindingList {
 
     /// Release 0.1.0 wrote no such list, but the ledger in its Action's comment holds the findings whole.
     pub fn from_ledger_of_format_1(encoded: &str) -> Option<Self> {
-        serde_json::from_slice::<LedgerOne>(&unpack(encoded)?).ok().map(Self::from)
+        serde_json::from_slice::<LedgerV1>(&unpack(encoded)?).ok().map(Self::from)
     }
 }
 

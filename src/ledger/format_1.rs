@@ -18,62 +18,62 @@ use crate::report::{Citation, Finding, Origin, Run, RunStatus, Verification, tit
 const CUT_QUOTE_BYTES: std::ops::RangeInclusive<usize> = 297..=300;
 
 #[derive(Deserialize)]
-pub struct LedgerOne {
+pub struct LedgerV1 {
     #[serde(rename = "format")]
-    _format: FormatOne,
+    _format: FormatV1,
     paused: bool,
     head: Option<ObjectId>,
     since: Option<ObjectId>,
-    personas: BTreeMap<String, PersonaOne>,
-    open: Vec<FindingOne>,
-    dismissed: Vec<DismissedOne>,
-    fixed: Vec<FixedOne>,
+    personas: BTreeMap<String, PersonaV1>,
+    open: Vec<FindingV1>,
+    dismissed: Vec<DismissedV1>,
+    fixed: Vec<FixedV1>,
 }
 
 #[derive(Deserialize)]
-enum FormatOne {
+enum FormatV1 {
     #[serde(rename = "1")]
     One,
 }
 
 #[derive(Deserialize)]
-struct PersonaOne {
+struct PersonaV1 {
     head: ObjectId,
     run: Run,
     advisory: bool,
 }
 
 #[derive(Deserialize)]
-struct FindingOne {
+struct FindingV1 {
     finding: Finding,
     owner: String,
     neighbours: [String; 2],
 }
 
 #[derive(Deserialize)]
-struct DismissedOne {
-    tracked: FindingOne,
+struct DismissedV1 {
+    tracked: FindingV1,
     by: String,
     reason: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct FixedOne {
-    tracked: FindingOne,
+struct FixedV1 {
+    tracked: FindingV1,
     head: ObjectId,
     reason: String,
     evidence: Option<Citation>,
 }
 
-impl From<LedgerOne> for FindingList {
-    fn from(old: LedgerOne) -> Self {
+impl From<LedgerV1> for FindingList {
+    fn from(old: LedgerV1) -> Self {
         let spent = old.personas.into_iter().map(|(role, persona)| (role, persona.run.usage)).collect();
         let mut list = Self { head: old.head, spent, ..Self::default() };
         old.fixed.iter().for_each(|fixed| list.add(&fixed.tracked.finding, FindingStatus::Fixed));
-        for DismissedOne { tracked, by, reason } in old.dismissed {
+        for DismissedV1 { tracked, by, reason } in old.dismissed {
             list.add(&tracked.finding, FindingStatus::Dismissed { by, reason });
         }
-        for FindingOne { finding, .. } in old.open {
+        for FindingV1 { finding, .. } in old.open {
             list.add(&finding, FindingStatus::Open);
             list.open.push(Finding { title: title_of(&finding.description), ..finding });
         }
@@ -81,13 +81,13 @@ impl From<LedgerOne> for FindingList {
     }
 }
 
-impl From<LedgerOne> for Ledger {
-    fn from(old: LedgerOne) -> Self {
+impl From<LedgerV1> for Ledger {
+    fn from(old: LedgerV1) -> Self {
         let mut ledger = Self { published: published(&old), ..Self::default() };
         if old.paused {
             ledger.decide("", Via::Command, None, Decided::Pause);
         }
-        for DismissedOne { tracked, by, reason } in &old.dismissed {
+        for DismissedV1 { tracked, by, reason } in &old.dismissed {
             let Finding { id, severity, .. } = tracked.finding.clone();
             let dismissal =
                 Dismissal { finding: id, severity, code: snippet(tracked), reason: reason.clone(), is_item: false };
@@ -103,7 +103,7 @@ impl From<LedgerOne> for Ledger {
         let gone = old.fixed.iter().filter(|fixed| fixed.evidence.is_none());
         let standing = standing.chain(gone.map(|fixed| &fixed.tracked)).map(|one| (one, ruling(&one.finding)));
         let (mut readings, mut verdicts) = (BTreeMap::new(), Vec::new());
-        for (role, PersonaOne { head, run, advisory }) in &old.personas {
+        for (role, PersonaV1 { head, run, advisory }) in &old.personas {
             readings.insert(role, Reading { advisory: *advisory, ..reading(head, run.clone()) });
         }
         for (one, ruling) in standing.chain(refuted) {
@@ -123,7 +123,7 @@ impl From<LedgerOne> for Ledger {
     }
 }
 
-fn published(old: &LedgerOne) -> Published {
+fn published(old: &LedgerV1) -> Published {
     let open = || old.open.iter().map(|one| &one.finding);
     let fixed = old.fixed.iter().map(|fixed| (fixed.tracked.finding.id.clone(), Some(fixed.head.clone())));
     let dismissed = old.dismissed.iter().map(|dismissed| (dismissed.tracked.finding.id.clone(), None));
@@ -165,7 +165,7 @@ fn ruling(finding: &Finding) -> Ruling {
 }
 
 /// One for each persona that reported the finding.
-fn claims(one: &FindingOne) -> Vec<Claim> {
+fn claims(one: &FindingV1) -> Vec<Claim> {
     let finding = &one.finding;
     let claim = |role: &str, description: &str| Claim {
         id: finding.id.clone(),
@@ -184,7 +184,7 @@ fn claims(one: &FindingOne) -> Vec<Claim> {
     std::iter::once(claim(&finding.role, &finding.description)).chain(others).collect()
 }
 
-fn snippet(FindingOne { finding, neighbours, .. }: &FindingOne) -> Snippet {
+fn snippet(FindingV1 { finding, neighbours, .. }: &FindingV1) -> Snippet {
     let Finding { path, base_path, side, start_line, end_line, quote, .. } = finding.clone();
     let (cut, neighbours) = (CUT_QUOTE_BYTES.contains(&quote.len()), neighbours.clone());
     Snippet { path, base_path, side, start_line, end_line, text: quote, cut, neighbours, ..Snippet::default() }

@@ -46,7 +46,7 @@ impl WithFallback {
             (Err(error), Some(refused)) => {
                 Ok(Reply { stop: Stop::Refused(both(&error.to_string())), ..refused.clone() })
             }
-            (Err(error), None) if may_pass(&error) || result.as_ref().is_err_and(may_pass) => {
+            (Err(error), None) if is_transient(&error) || result.as_ref().is_err_and(is_transient) => {
                 Err(ModelError::Unavailable(both(&error.to_string())))
             }
             (Err(error), None) => Err(ModelError::Rejected(both(&error.to_string()))),
@@ -72,7 +72,7 @@ impl WithFallback {
     }
 }
 
-fn may_pass(error: &ModelError) -> bool {
+fn is_transient(error: &ModelError) -> bool {
     matches!(error, ModelError::Unavailable(_))
 }
 

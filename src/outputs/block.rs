@@ -9,7 +9,7 @@ pub enum Block {
     Prose(String),
     Heading(String),
     /// One line of a list.
-    Item(Mark, String, Option<Citation>),
+    Item(ItemMark, String, Option<Citation>),
     Citation(Citation),
     Table {
         columns: Vec<String>,
@@ -24,7 +24,7 @@ pub enum Block {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
+pub enum ItemMark {
     Bullet,
     Passed,
     Failed,
@@ -39,7 +39,7 @@ impl Block {
     }
 
     pub fn bullet(text: String) -> Self {
-        Self::Item(Mark::Bullet, text, None)
+        Self::Item(ItemMark::Bullet, text, None)
     }
 
     /// Its words, one string for each thing that it says.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::{clipped, required};
-use super::{Arguments, Block, CheckedOutput, Kind, Mark, Quote};
+use super::{Arguments, Block, CheckedOutput, ItemMark, Kind, Quote};
 use crate::contract::OutputKind;
 use crate::json_schema::{list, object, one_of, string};
 use crate::report::{CheckItem, CheckStatus, Output, Report};
@@ -58,12 +58,12 @@ impl Kind for Checklist {
 
     fn render(&self, output: &Output, report: &Report) -> Option<Vec<Block>> {
         let Output::Checklist { items } = output else { return None };
-        let marks: Vec<Mark> = items.iter().map(|item| mark(item, report)).collect();
+        let marks: Vec<ItemMark> = items.iter().map(|item| mark(item, report)).collect();
         let names = [
-            (Mark::Passed, "passed"),
-            (Mark::Failed, "not met"),
-            (Mark::Unverified, "unverified"),
-            (Mark::Bullet, "dismissed"),
+            (ItemMark::Passed, "passed"),
+            (ItemMark::Failed, "not met"),
+            (ItemMark::Unverified, "unverified"),
+            (ItemMark::Bullet, "dismissed"),
         ];
         let counts = names.into_iter().filter_map(|(wanted, name)| {
             let number = marks.iter().filter(|mark| **mark == wanted).count();
@@ -77,21 +77,21 @@ impl Kind for Checklist {
     }
 }
 
-fn mark(item: &CheckItem, report: &Report) -> Mark {
+fn mark(item: &CheckItem, report: &Report) -> ItemMark {
     let is_dismissed = report.dismissed.iter().any(|closed| Some(&closed.finding.id) == item.id.as_ref());
     match item.status {
-        CheckStatus::Pass => Mark::Passed,
-        CheckStatus::Fail if is_dismissed => Mark::Bullet,
-        CheckStatus::Fail => Mark::Failed,
-        CheckStatus::Unverified => Mark::Unverified,
+        CheckStatus::Pass => ItemMark::Passed,
+        CheckStatus::Fail if is_dismissed => ItemMark::Bullet,
+        CheckStatus::Fail => ItemMark::Failed,
+        CheckStatus::Unverified => ItemMark::Unverified,
     }
 }
 
 /// An item that failed is listed among the findings, so here it is only pointed to.
-fn line(item: &CheckItem, mark: Mark) -> Block {
+fn line(item: &CheckItem, mark: ItemMark) -> Block {
     match (mark, &item.id) {
-        (Mark::Failed, Some(id)) => Block::Item(mark, format!("see `{id}` among the findings"), None),
-        (Mark::Bullet, Some(id)) => Block::bullet(format!("Dismissed: see `{id}` among the closed findings")),
+        (ItemMark::Failed, Some(id)) => Block::Item(mark, format!("see `{id}` among the findings"), None),
+        (ItemMark::Bullet, Some(id)) => Block::bullet(format!("Dismissed: see `{id}` among the closed findings")),
         _ => Block::Item(mark, item.check.clone(), item.evidence.clone()),
     }
 }

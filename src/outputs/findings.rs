@@ -66,19 +66,19 @@ impl Kind for Findings {
             let text = prose.map(|prose| bounded("text", prose, OUTPUT_TEXT_BYTES)).transpose()?;
             let submitted: Vec<Value> =
                 if text.is_some() { arguments.optional_list("findings")? } else { arguments.list("findings")? };
-            let (mut claims, mut invalid) = (Vec::new(), Vec::new());
+            let (mut findings, mut invalid) = (Vec::new(), Vec::new());
             for (index, finding) in submitted.into_iter().enumerate() {
-                match claim(finding, arguments).await {
-                    Ok(claim) => claims.push(claim),
+                match check_finding(finding, arguments).await {
+                    Ok(checked) => findings.push(checked),
                     Err(fault) => {
                         invalid.push(text::shorten(&format!("{INVALID_FINDING}{index}]`: {fault}"), 200).into_owned())
                     }
                 }
             }
-            if claims.is_empty() && !invalid.is_empty() {
+            if findings.is_empty() && !invalid.is_empty() {
                 return Err(invalid.join("; "));
             }
-            Ok(CheckedOutput { output: Output::Findings { text }, claims, invalid })
+            Ok(CheckedOutput { output: Output::Findings { text }, findings, invalid })
         })
     }
 
@@ -119,7 +119,7 @@ fn finding_schema(suggestions: bool) -> Value {
     with_optional(fields.into_iter().chain(suggestions.then_some(suggestion)), optional)
 }
 
-async fn claim(finding: Value, arguments: &Arguments<'_>) -> Result<CheckedFinding, String> {
+async fn check_finding(finding: Value, arguments: &Arguments<'_>) -> Result<CheckedFinding, String> {
     let finding = SubmittedFinding::deserialize(&finding).map_err(|error| error.to_string())?;
     let severity = match (&finding.severity, arguments.default_severity) {
         (None, Some(default)) => default,

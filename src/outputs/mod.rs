@@ -10,7 +10,7 @@ mod summary;
 mod table;
 
 pub use arguments::{Arguments, Quote};
-pub use block::{Block, Mark};
+pub use block::{Block, ItemMark};
 pub use findings::{CheckedFinding, INVALID_FINDING};
 use futures::future::BoxFuture;
 use serde_json::Value;
@@ -56,14 +56,14 @@ pub trait Kind: Sync {
 pub struct CheckedOutput {
     pub output: Output,
     /// Findings, which the caller has yet to place in the code.
-    pub claims: Vec<CheckedFinding>,
-    /// What is wrong with each finding that is not among `claims`.
+    pub findings: Vec<CheckedFinding>,
+    /// What is wrong with each finding that is not among `findings`.
     pub invalid: Vec<String>,
 }
 
 impl From<Output> for CheckedOutput {
     fn from(output: Output) -> Self {
-        Self { output, claims: Vec::new(), invalid: Vec::new() }
+        Self { output, findings: Vec::new(), invalid: Vec::new() }
     }
 }
 

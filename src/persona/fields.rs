@@ -44,8 +44,8 @@ impl<'a> FieldReader<'a> {
                 }
                 Some(key) => self.field(key, field),
                 None => {
-                    match self.slip(field) {
-                        Some(slip) => self.definition.diagnostics.push(slip),
+                    match self.typo(field) {
+                        Some(typo) => self.definition.diagnostics.push(typo),
                         None => ignored.push(field),
                     }
                     Ok(())
@@ -66,8 +66,8 @@ impl<'a> FieldReader<'a> {
         self.definition
     }
 
-    /// What is wrong with an unknown key that looks like a slip for one of ours.
-    fn slip(&self, field: &Field) -> Option<Diagnostic> {
+    /// What is wrong with an unknown key that looks like a typo for one of ours.
+    fn typo(&self, field: &Field) -> Option<Diagnostic> {
         let error = Diagnostic::error(format!("unknown key `{}`", field.key)).at(&field.span);
         // YAML takes `tools:[read]` and `tools:read` for one word.
         let word = field.key.split(':').next()?;

@@ -130,10 +130,10 @@ impl Key {
                 return Some((Self::Tools, "tools"));
             }
         }
-        let is_slip = |name: &str| {
+        let is_typo = |name: &str| {
             name.len() > 3 && name.len().abs_diff(folded.len()) < 4 && strsim::osa_distance(&fold(name), &folded) == 1
         };
-        spellings().find(|(key, name)| *key != Self::Unused && is_slip(name))
+        spellings().find(|(key, name)| *key != Self::Unused && is_typo(name))
     }
 
     /// Whether passing over this key would leave a persona with more than its author meant it to have.

@@ -2,7 +2,7 @@
 //! neighbouring lines along, and ends when that code changes.
 
 use super::comments::without_comments;
-use super::follow::sightings;
+use super::follow::find_snippet;
 use super::{Code, FindingState, Place, Tracked};
 use crate::ledger::{Claim, Decision, Dismissal, Ledger, Snippet, Via};
 use crate::report::{FindingId, Gate, Severity};
@@ -13,7 +13,7 @@ pub struct Dismissals<'a>(Vec<(&'a Decision, &'a Dismissal, Vec<Place>)>);
 impl<'a> Dismissals<'a> {
     pub fn new(code: &Code<'_>, ledger: &'a Ledger) -> Self {
         let placed = ledger.dismissals().into_iter().map(|(decision, dismissal)| {
-            let mut places = sightings(code, &dismissal.code).filter(|found| found.is_undisturbed).peekable();
+            let mut places = find_snippet(code, &dismissal.code).filter(|found| found.is_undisturbed).peekable();
             let best = places.peek().map(|best| (best.fit, best.in_own_file));
             let places = places.take_while(|found| Some((found.fit, found.in_own_file)) == best);
             (decision, dismissal, places.map(|found| found.place).collect())

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::follow::sightings;
+use super::follow::find_snippet;
 use super::group::Group;
 use super::locate::Located;
 use super::matching::is_edit_of;
@@ -82,7 +82,8 @@ fn holding_verdicts<'a>(
     // Evidence is held to its very place, since a guard often has a copy in the next function. Format 1 did not store that.
     let is_there = |evidence: &Snippet| {
         let has_no_place = evidence.neighbours.iter().all(String::is_empty);
-        sightings(code, evidence).any(|found| found.is_between_own_neighbours() || (has_no_place && found.in_own_file))
+        find_snippet(code, evidence)
+            .any(|found| found.is_between_own_neighbours() || (has_no_place && found.in_own_file))
     };
     let all = ledger.verifications.iter().flat_map(|reading| reading.verdicts.iter().map(move |one| (reading, one)));
     let holding = all.filter(|(reading, verdict)| {
@@ -121,7 +122,7 @@ fn describe(code: &Code<'_>, id: &FindingId, lead: &Located<'_>, claims: &[Locat
     // A suggestion replaces the lines that its own persona quoted, so the finding takes those.
     let shown = std::iter::once(lead).chain(claims).find(suggests).filter(|_| lead.fit.is_some()).unwrap_or(lead);
     let Claim { role, severity, title, description, .. } = lead.claim;
-    let mut finding = at(id.clone(), role, *severity, description, &shown.place);
+    let mut finding = new_finding(id.clone(), role, *severity, description, &shown.place);
     finding.title.clone_from(title);
     finding.suggestion.clone_from(&shown.claim.suggestion);
     finding.suggestion_applies = finding.suggestion.is_some()
@@ -133,7 +134,7 @@ fn describe(code: &Code<'_>, id: &FindingId, lead: &Located<'_>, claims: &[Locat
         finding.origin = Origin::Preexisting;
     }
     for Located { claim, .. } in std::iter::once(lead).chain(claims) {
-        add_voice(&mut finding, &claim.role, &claim.description);
+        add_reporter(&mut finding, &claim.role, &claim.description);
         claim
             .evidence
             .iter()
@@ -144,7 +145,7 @@ fn describe(code: &Code<'_>, id: &FindingId, lead: &Located<'_>, claims: &[Locat
 }
 
 /// An introduced finding that nobody has verified, with no more than one persona's words.
-pub fn at(id: FindingId, role: &str, severity: Severity, description: &str, place: &Place) -> Finding {
+pub fn new_finding(id: FindingId, role: &str, severity: Severity, description: &str, place: &Place) -> Finding {
     Finding {
         id,
         role: role.to_owned(),
@@ -170,10 +171,10 @@ pub fn at(id: FindingId, role: &str, severity: Severity, description: &str, plac
 
 pub fn find_again(code: &Code<'_>, cited: &Citation) -> Option<Place> {
     let snippet = Snippet::from(cited);
-    sightings(code, &snippet).find(|found| found.in_own_file || found.place.changed).map(|found| found.place)
+    find_snippet(code, &snippet).find(|found| found.in_own_file || found.place.changed).map(|found| found.place)
 }
 
-fn add_voice(finding: &mut Finding, role: &str, description: &str) {
+fn add_reporter(finding: &mut Finding, role: &str, description: &str) {
     if !finding.roles().any(|known| known == role) {
         finding.also.push(Also { role: role.to_owned(), description: description.to_owned() });
     }
@@ -208,8 +209,8 @@ pub fn merge_duplicates(judged: Vec<(Tracked, Option<FindingId>)>, gate: &Gate) 
         let Tracked { finding: merged_finding, place, .. } = findings.remove(merged);
         let kept = &mut findings[kept - usize::from(kept > merged)];
         kept.finding.severity = kept.finding.severity.max(merged_finding.severity);
-        add_voice(&mut kept.finding, &merged_finding.role, &merged_finding.description);
-        merged_finding.also.iter().for_each(|also| add_voice(&mut kept.finding, &also.role, &also.description));
+        add_reporter(&mut kept.finding, &merged_finding.role, &merged_finding.description);
+        merged_finding.also.iter().for_each(|also| add_reporter(&mut kept.finding, &also.role, &also.description));
         add_evidence(&mut kept.finding, place);
     }
     findings

@@ -16,7 +16,7 @@ const GAP: u32 = 20;
 
 /// A place that holds a snippet's lines.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct SnippetMatch {
     pub place: Place,
     /// Higher is likelier to be the snippet itself, and not other lines that read the same.
     pub fit: u8,
@@ -27,7 +27,7 @@ pub struct Sighting {
     pub is_undisturbed: bool,
 }
 
-impl Sighting {
+impl SnippetMatch {
     const IN_OWN_PIECE: u8 = u8::MAX;
     const BETWEEN_OWN_NEIGHBOURS: u8 = 4;
 
@@ -41,7 +41,7 @@ impl Sighting {
 }
 
 /// Likeliest first. Other files are searched only if the reader gets that far.
-pub fn sightings<'a>(code: &'a Code<'_>, snippet: &'a Snippet) -> impl Iterator<Item = Sighting> + 'a {
+pub fn find_snippet<'a>(code: &'a Code<'_>, snippet: &'a Snippet) -> impl Iterator<Item = SnippetMatch> + 'a {
     let own = code.file_of(snippet);
     let elsewhere = move || {
         let others = code.diff.files.iter().map(|file| file.path.as_str()).filter(|path| Some(*path) != own);
@@ -53,24 +53,24 @@ pub fn sightings<'a>(code: &'a Code<'_>, snippet: &'a Snippet) -> impl Iterator<
 }
 
 /// A piece that has not changed is not read again, so what was found in it has to be put back exactly where it was.
-fn in_own_piece(code: &Code<'_>, snippet: &Snippet, path: &str) -> Option<Sighting> {
+fn in_own_piece(code: &Code<'_>, snippet: &Snippet, path: &str) -> Option<SnippetMatch> {
     let (digest, distance) = snippet.piece.as_ref()?;
     let piece = code.diff.pieces_of(path).iter().find(|piece| piece.digest.starts_with(digest))?;
     let first = piece.lines(&code.diff.files).first()?.position(snippet.side);
     let start = u32::try_from(i64::from(first).checked_add(*distance)?).ok()?;
     let place = code.place(path, snippet.side, start..=start.saturating_add(span(snippet)));
     let is_same = if snippet.cut { place.code.starts_with(&snippet.text) } else { place.code == snippet.text };
-    let fit = Sighting::IN_OWN_PIECE;
-    is_same.then_some(Sighting { place, fit, in_own_file: true, has_a_neighbour: true, is_undisturbed: true })
+    let fit = SnippetMatch::IN_OWN_PIECE;
+    is_same.then_some(SnippetMatch { place, fit, in_own_file: true, has_a_neighbour: true, is_undisturbed: true })
 }
 
-fn ranked(sightings: impl Iterator<Item = Sighting>, snippet: &Snippet) -> Vec<Sighting> {
-    let mut sightings: Vec<Sighting> = sightings.collect();
-    sightings.sort_by_key(|one| (Reverse(one.fit), one.place.lines.start().abs_diff(snippet.start_line)));
-    sightings
+fn ranked(candidates: impl Iterator<Item = SnippetMatch>, snippet: &Snippet) -> Vec<SnippetMatch> {
+    let mut candidates: Vec<SnippetMatch> = candidates.collect();
+    candidates.sort_by_key(|one| (Reverse(one.fit), one.place.lines.start().abs_diff(snippet.start_line)));
+    candidates
 }
 
-fn search(code: &Code<'_>, snippet: &Snippet, path: &str, in_own_file: bool) -> Vec<Sighting> {
+fn search(code: &Code<'_>, snippet: &Snippet, path: &str, in_own_file: bool) -> Vec<SnippetMatch> {
     let lines = code.lines(path, snippet.side);
     let weigh = |(range, is_same_code): (RangeInclusive<u32>, bool)| {
         let adjacent = lines.neighbours(&range).map(as_neighbour);
@@ -90,7 +90,7 @@ fn search(code: &Code<'_>, snippet: &Snippet, path: &str, in_own_file: bool) -> 
         }
         let has_a_neighbour = any_near || (in_own_file && all_near);
         let is_undisturbed = is_same_code && has_a_neighbour && (in_own_file || all_near);
-        Sighting { place: code.place(path, snippet.side, range), fit, in_own_file, has_a_neighbour, is_undisturbed }
+        SnippetMatch { place: code.place(path, snippet.side, range), fit, in_own_file, has_a_neighbour, is_undisturbed }
     };
     occurrences(&lines, snippet, path).into_iter().map(weigh).collect()
 }

@@ -1,7 +1,7 @@
 //! Checklist items on the present head: their evidence is looked up again, and each one that failed gets an id.
 
 use super::dismissal::Dismissals;
-use super::finding::{at, find_again};
+use super::finding::{find_again, new_finding};
 use super::follow::guess;
 use super::matching::{is_alike, share_most_lines};
 use super::{Code, FindingState, Place, Tracked};
@@ -75,7 +75,7 @@ fn track(code: &Code<'_>, head: &ObjectId, role: &str, check: &str, place: Place
     let text = squeeze(&place.code);
     let twins = others.iter().filter(|other| squeeze(&other.place.code) == text).count();
     let id = FindingId::of(["checklist item", &text, &twins.to_string()]);
-    let (mut finding, snippet) = (at(id, role, Severity::Medium, check, &place), code.snippet(&place));
+    let (mut finding, snippet) = (new_finding(id, role, Severity::Medium, check, &place), code.snippet(&place));
     finding.verification = Verification::Off;
     Tracked {
         finding,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::dismissal::Dismissals;
-use super::follow::{Sighting, guess, sightings};
+use super::follow::{SnippetMatch, find_snippet, guess};
 use super::matching::{Comparable, is_edit_of};
 use super::{Code, Place};
 use crate::diff::{FileDiff, LineKind, squeeze};
@@ -34,12 +34,12 @@ pub fn claims<'a>(code: &Code<'_>, ledger: &'a Ledger, dismissals: &Dismissals<'
         let start = located.len();
         for claim in &reading.claims {
             let is_caused = is_caused_elsewhere(code, ledger, claim);
-            let mut plausible = sightings(code, &claim.code).filter(|sighting| {
-                is_in_the_change(code, claim, sighting, is_caused)
-                    && is_the_same_code(&ledger.published, dismissals, claim, sighting)
+            let mut plausible = find_snippet(code, &claim.code).filter(|candidate| {
+                is_in_the_change(code, claim, candidate, is_caused)
+                    && is_the_same_code(&ledger.published, dismissals, claim, candidate)
             });
-            let is_free = |sighting: &Sighting| {
-                !located.iter().any(|other| other.claim.id != claim.id && other.place == sighting.place)
+            let is_free = |candidate: &SnippetMatch| {
+                !located.iter().any(|other| other.claim.id != claim.id && other.place == candidate.place)
             };
             // Where a line repeats with the same neighbours, each claim should get a copy of its own.
             let best =
@@ -48,7 +48,7 @@ pub fn claims<'a>(code: &Code<'_>, ledger: &'a Ledger, dismissals: &Dismissals<'
                     false => plausible.take_while(|next| next.fit == best.fit).find(is_free).unwrap_or(best),
                 });
             located.push(match best {
-                Some(Sighting { place, fit, .. }) => {
+                Some(SnippetMatch { place, fit, .. }) => {
                     Located { reading, claim, is_introduced: place.changed || is_caused, place, fit: Some(fit) }
                 }
                 None => lost(code, reading, claim),
@@ -81,7 +81,7 @@ fn separate(code: &Code<'_>, reading: &mut [Located<'_>]) {
 
 /// Whether the change, by something other than the claim's own lines, is still what causes the defect.
 fn is_caused_elsewhere(code: &Code<'_>, ledger: &Ledger, claim: &Claim) -> bool {
-    let is_changed = |cause: &Snippet| sightings(code, cause).any(|found| found.place.changed && found.in_own_file);
+    let is_changed = |cause: &Snippet| find_snippet(code, cause).any(|found| found.place.changed && found.in_own_file);
     // Retyping the line that causes a defect does not make the defect old.
     let is_edited = |cause: &Snippet| {
         let mut lines = code.file_of(cause).and_then(|path| code.diff.file(path)).into_iter().flat_map(FileDiff::lines);
@@ -99,21 +99,26 @@ fn is_caused_elsewhere(code: &Code<'_>, ledger: &Ledger, claim: &Claim) -> bool 
 }
 
 /// Lines that the base has taken over are no longer this change's to answer for.
-fn is_in_the_change(code: &Code<'_>, claim: &Claim, sighting: &Sighting, is_caused: bool) -> bool {
-    let is_as_near = || claim.code.piece.is_none() || code.pieces_at(&sighting.place).next().is_some();
-    sighting.place.changed || (sighting.in_own_file && (is_caused || (claim.blame == Blame::None && is_as_near())))
+fn is_in_the_change(code: &Code<'_>, claim: &Claim, candidate: &SnippetMatch, is_caused: bool) -> bool {
+    let is_as_near = || claim.code.piece.is_none() || code.pieces_at(&candidate.place).next().is_some();
+    candidate.place.changed || (candidate.in_own_file && (is_caused || (claim.blame == Blame::None && is_as_near())))
 }
 
 /// An open finding is followed on little evidence, so that moving its lines does not close it. A closed one is followed
 /// only on good evidence, so that other lines which read the same neither revive it nor inherit its dismissal.
-fn is_the_same_code(published: &Published, dismissals: &Dismissals<'_>, claim: &Claim, sighting: &Sighting) -> bool {
-    if sighting.is_in_own_piece() {
+fn is_the_same_code(
+    published: &Published,
+    dismissals: &Dismissals<'_>,
+    claim: &Claim,
+    candidate: &SnippetMatch,
+) -> bool {
+    if candidate.is_in_own_piece() {
         return true;
     }
-    if let Some(is_covered) = dismissals.cover(claim, &sighting.place) {
+    if let Some(is_covered) = dismissals.cover(claim, &candidate.place) {
         return is_covered;
     }
     let has_moved_alone =
-        !claim.code.repeated && (sighting.in_own_file || squeeze(&claim.code.text).len() >= TELLING_BYTES);
-    sighting.has_a_neighbour || (!published.closed.contains_key(&claim.id) && has_moved_alone)
+        !claim.code.repeated && (candidate.in_own_file || squeeze(&claim.code.text).len() >= TELLING_BYTES);
+    candidate.has_a_neighbour || (!published.closed.contains_key(&claim.id) && has_moved_alone)
 }

@@ -10,7 +10,7 @@ pub struct Defect<'a> {
     pub id: Option<&'a FindingId>,
     pub severity: Severity,
     pub roles: Vec<&'a str>,
-    pub words: Words,
+    pub text: DefectText,
     /// The file's name on the head.
     pub path: &'a str,
     pub place: Citation,
@@ -36,12 +36,12 @@ impl Defect<'_> {
 }
 
 /// A title and a description, with no sentence in both.
-pub struct Words {
+pub struct DefectText {
     pub title: String,
     pub description: String,
 }
 
-impl Words {
+impl DefectText {
     /// Redacts first, since a secret that is split between the two would no longer be recognised.
     pub fn of(finding: &Finding, page: &Page<'_>) -> Self {
         let description = page.sanitiser.redact(&finding.description);
@@ -83,7 +83,7 @@ pub fn of_finding<'a>(finding: &'a Finding, page: &Page<'_>) -> Defect<'a> {
         id: Some(&finding.id),
         severity: finding.severity,
         roles: finding.roles().collect(),
-        words: Words::of(finding, page),
+        text: DefectText::of(finding, page),
         path: &finding.path,
         place: Citation { path: path.clone(), start_line, end_line, side, quote: finding.quote.clone() },
         finding: Some(finding),
@@ -97,7 +97,7 @@ fn of_item<'a>(role: &'a str, item: &'a CheckItem, page: &Page<'_>) -> Option<De
         id: item.id.as_ref(),
         severity: Severity::Medium,
         roles: vec![role],
-        words: Words { title: format!("Not met: {}", item.check), description: String::new() },
+        text: DefectText { title: format!("Not met: {}", item.check), description: String::new() },
         path: &place.path,
         place: place.clone(),
         finding: None,

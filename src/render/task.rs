@@ -30,8 +30,8 @@ pub fn task(findings: &[Finding], page: &Page<'_>) -> String {
 fn describe(finding: &Finding, page: &Page<'_>) -> String {
     let defect = of_finding(finding, page);
     let age = if defect.is_preexisting() { ", older than this change" } else { "" };
-    let mut text = format!("Finding {} ({}{age}): {}\n", finding.id, finding.severity, defect.words.title);
-    if defect.words.title != finding.description {
+    let mut text = format!("Finding {} ({}{age}): {}\n", finding.id, finding.severity, defect.text.title);
+    if defect.text.title != finding.description {
         let _ = writeln!(text, "{}", finding.description);
     }
     text += &code("At", &defect.place);

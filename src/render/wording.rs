@@ -50,7 +50,7 @@ pub fn coverage(report: &Report) -> String {
 }
 
 /// "1 new, 2 fixed, 3 still open".
-pub fn movement(report: &Report) -> String {
+pub fn counts_since(report: &Report) -> String {
     let new = report.findings.iter().filter(|finding| finding.new).count();
     format!("{new} new, {} fixed, {} still open", report.fixed.len(), report.findings.len() - new)
 }
@@ -75,7 +75,7 @@ pub fn status(status: RunStatus) -> &'static str {
 }
 
 /// Why a persona's result is missing or short.
-pub fn setback(run: &Run) -> Option<String> {
+pub fn why_incomplete(run: &Run) -> Option<String> {
     let lead = match run.status {
         RunStatus::Done => return run.reason.clone(),
         RunStatus::Skipped => "Skipped".to_owned(),
@@ -89,7 +89,7 @@ pub fn setback(run: &Run) -> Option<String> {
 pub fn warnings(report: &Report) -> Vec<String> {
     let warning = |run: &Run| {
         match run.status.is_unfinished() {
-        true => Some(format!("{}: {}", run.role, setback(run)?)),
+        true => Some(format!("{}: {}", run.role, why_incomplete(run)?)),
         false => run.hurried.then(|| format!("{} was hurried to finish within its budget, so it may have missed something. The next review reads its files again.", run.role)),
     }
     };
@@ -102,7 +102,7 @@ pub fn warnings(report: &Report) -> Vec<String> {
 pub fn remarks(report: &Report) -> Vec<String> {
     let remarks = report.all_runs().flat_map(|run| {
         let wrote = run.wrote.iter().map(|path| format!("Wrote `{path}` in the reports folder."));
-        let remarks = setback(run).filter(|_| !run.status.is_unfinished()).into_iter().chain(wrote);
+        let remarks = why_incomplete(run).filter(|_| !run.status.is_unfinished()).into_iter().chain(wrote);
         remarks.map(|remark| format!("{}: {remark}", run.role))
     });
     remarks.collect()
@@ -184,11 +184,11 @@ pub fn estimate(plan: &Plan) -> String {
 }
 
 /// What a planned review would do with a file.
-pub fn fate(file: &FileCoverage) -> String {
-    let fate = match file.status {
+pub fn planned_status(file: &FileCoverage) -> String {
+    let planned_status = match file.status {
         FileStatus::Reviewed => "would be reviewed",
         FileStatus::Skipped => "would be skipped",
         FileStatus::Unreviewed => "could not be reviewed",
     };
-    file.reason.as_ref().map_or_else(|| fate.to_owned(), |reason| format!("{fate}: {reason}"))
+    file.reason.as_ref().map_or_else(|| planned_status.to_owned(), |reason| format!("{planned_status}: {reason}"))
 }

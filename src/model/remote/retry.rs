@@ -40,7 +40,7 @@ impl Retries {
         let backoff = ExponentialBuilder::new().with_min_delay(limits::FIRST_WAIT).with_jitter().without_max_times();
         let result = attempt
             .retry(backoff)
-            .when(may_pass)
+            .when(is_transient)
             .adjust(|failure, backoff| {
                 // Calls compete for one rate limit. While others get through, this one is only waiting for its turn.
                 let before = std::mem::replace(&mut successes, self.successes.load(Ordering::Relaxed));
@@ -64,7 +64,7 @@ impl Retries {
                 self.successes.fetch_add(1, Ordering::Relaxed);
                 *lock(&self.outage_until) = None;
             }
-            Err(failure) if may_pass(failure) => *lock(&self.outage_until) = Some(Instant::now() + limits::OUTAGE),
+            Err(failure) if is_transient(failure) => *lock(&self.outage_until) = Some(Instant::now() + limits::OUTAGE),
             Err(_) => {}
         }
         result
@@ -94,6 +94,6 @@ impl Retries {
     }
 }
 
-fn may_pass(failure: &CallFailure) -> bool {
+fn is_transient(failure: &CallFailure) -> bool {
     matches!(failure.kind(), FailureKind::RateLimit | FailureKind::Overloaded | FailureKind::Outage)
 }

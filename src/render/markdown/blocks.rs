@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Part, Rank};
 use super::writer::MarkdownWriter;
-use crate::outputs::{Block, Mark};
+use crate::outputs::{Block, ItemMark};
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::sections::Section;
 use crate::render::wording;
@@ -50,10 +50,10 @@ fn rows(writer: MarkdownWriter<'_>, blocks: &[Block]) -> Vec<String> {
             Block::Heading(title) => rows.push(format!("{gap}**{}**\n\n", writer.inline(title))),
             Block::Item(mark, text, cited) => {
                 let mark = match mark {
-                    Mark::Bullet => "",
-                    Mark::Passed => "[x] ",
-                    Mark::Failed => "[ ] ❌ **Not met:** ",
-                    Mark::Unverified => "[ ] *Unverified:* ",
+                    ItemMark::Bullet => "",
+                    ItemMark::Passed => "[x] ",
+                    ItemMark::Failed => "[ ] ❌ **Not met:** ",
+                    ItemMark::Unverified => "[ ] *Unverified:* ",
                 };
                 let cited = cited.as_ref().map(|cited| format!(" · {}", quoted(writer, cited))).unwrap_or_default();
                 rows.push(format!("- {mark}{}{cited}\n", writer.inline(text)));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::layout::{Layout, Part, Rank};
 use super::writer::MarkdownWriter;
-use crate::render::defects::Words;
+use crate::render::defects::DefectText;
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::sections::clean_files;
 use crate::render::wording;
@@ -42,7 +42,7 @@ fn files(writer: MarkdownWriter<'_>, layout: &mut Layout) {
 fn closed(writer: MarkdownWriter<'_>, layout: &mut Layout) {
     let report = writer.report;
     let line = |Closed { finding, reason, by }: &Closed, how: &str| {
-        let title = writer.inline(&Words::of(finding, writer.page).title);
+        let title = writer.inline(&DefectText::of(finding, writer.page).title);
         let by = by.as_ref().map(|login| format!(" by {}", writer.code(login))).unwrap_or_default();
         let (path, reason) = (writer.code(&finding.path), writer.after_colon(reason.as_deref()));
         format!("- `{}` {} in {path}: {title} — {how}{by}{reason}\n", finding.id, finding.severity)

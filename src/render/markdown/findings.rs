@@ -6,7 +6,7 @@ use super::blocks::quoted;
 use super::layout::{Layout, Part, Rank};
 use super::writer::{MarkdownWriter, badge, clip};
 use crate::limits::render::COMMENT_TEXT_BYTES;
-use crate::render::defects::{self, Defect, Words};
+use crate::render::defects::{self, Defect, DefectText};
 use crate::render::sanitise::{table_head, table_row};
 use crate::render::{Page, wording};
 use crate::report::{Finding, Report, Severity, Unlocated, Verification};
@@ -53,10 +53,10 @@ fn rank(defect: &Defect<'_>) -> Rank {
 }
 
 fn row(writer: MarkdownWriter<'_>, defect: &Defect<'_>, thread_url: Option<&str>) -> String {
-    let Words { title, description } = &defect.words;
+    let DefectText { title, description } = &defect.text;
     let is_short = title.chars().count() + description.chars().count() <= UNFOLDED_CHARACTERS;
     let mut folded = Vec::new();
-    let mut cell = match defect.words.as_one_sentence() {
+    let mut cell = match defect.text.as_one_sentence() {
         Some((start, rest)) if description.chars().count() <= UNFOLDED_CHARACTERS => {
             let gap = if rest.starts_with([',', ';', ':']) { "" } else { " " };
             format!("{}{gap}{}", lead(writer, thread_url, start), writer.inline(rest))
@@ -111,8 +111,8 @@ pub fn thread(report: &Report, finding: &Finding, page: &Page<'_>) -> String {
     let defect = defects::of_finding(finding, page);
     let evidence: String = finding.evidence.iter().map(|cited| format!("\n- {}", quoted(writer, cited))).collect();
     let mut parts = vec![
-        format!("**{}** · {}", sanitiser.inline(&defect.words.title), badge(finding.severity)),
-        sanitiser.block(&clip(page, &defect.words.description, COMMENT_TEXT_BYTES)).to_string(),
+        format!("**{}** · {}", sanitiser.inline(&defect.text.title), badge(finding.severity)),
+        sanitiser.block(&clip(page, &defect.text.description, COMMENT_TEXT_BYTES)).to_string(),
     ];
     parts.extend((!evidence.is_empty()).then(|| format!("Evidence:\n{evidence}")));
     if let Some(replacement) = &finding.suggestion {

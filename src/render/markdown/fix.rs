@@ -6,7 +6,7 @@ use super::writer::clip;
 use crate::diff::EditedFile;
 use crate::limits::render::{COMMENT_TEXT_BYTES, FIX_BYTES};
 use crate::render::Page;
-use crate::render::defects::Words;
+use crate::render::defects::DefectText;
 use crate::report::Finding;
 
 /// A suggestion if all that changes is `thread_lines`, and otherwise a patch.
@@ -40,7 +40,7 @@ pub fn fix(
     format!(
         "**Fix for `{}`:** {}\n\n{}\n\n{change}\n\n*A model wrote this, and nothing was run. Check it before you commit it.*",
         finding.id,
-        sanitiser.inline(&Words::of(finding, page).title),
+        sanitiser.inline(&DefectText::of(finding, page).title),
         sanitiser.block(&clip(page, explanation, COMMENT_TEXT_BYTES)),
     )
 }

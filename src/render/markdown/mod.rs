@@ -64,8 +64,8 @@ pub(super) fn persona(report: &Report, role: &str, page: &Page<'_>) -> String {
     fit(report, page, usize::MAX, |writer, layout| {
         layout.paragraph(Rank::Frame, format!("### {}", writer.inline(role)));
         opening::advisory(writer, layout);
-        for setback in runs().filter_map(super::wording::setback) {
-            layout.paragraph(Rank::Frame, writer.inline(&setback));
+        for why_incomplete in runs().filter_map(super::wording::why_incomplete) {
+            layout.paragraph(Rank::Frame, writer.inline(&why_incomplete));
         }
         let is_empty = defects.is_empty() && sections.is_empty() && unlocated().next().is_none();
         if is_empty && runs().all(|run| run.status == RunStatus::Done) {

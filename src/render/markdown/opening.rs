@@ -39,8 +39,8 @@ pub fn advice(writer: MarkdownWriter<'_>, defects: &[Defect<'_>], layout: &mut L
 pub fn news(writer: MarkdownWriter<'_>, layout: &mut Layout) {
     let report = writer.report;
     if let Some(since) = &report.since {
-        let movement = wording::movement(report);
-        layout.paragraph(Rank::Frame, format!("**Since the last review** (`{}`): {movement}.", since.short()));
+        let counts_since = wording::counts_since(report);
+        layout.paragraph(Rank::Frame, format!("**Since the last review** (`{}`): {counts_since}.", since.short()));
     }
     let notes = report.notes.iter().map(|note| format!("- {}\n", writer.inline(note)));
     layout.add(Part::default().rows(Rank::Body, notes));

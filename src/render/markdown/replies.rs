@@ -20,7 +20,7 @@ pub fn answer(report: &Report, page: &Page<'_>) -> String {
         opening::advisory(writer, layout);
         let outputs: Vec<_> = report.all_runs().filter_map(|run| run.output.as_ref()).collect();
         if outputs.is_empty() || report.outcome.is_unfinished() {
-            let reason = report.all_runs().find_map(wording::setback).or_else(|| report.reason.clone());
+            let reason = report.all_runs().find_map(wording::why_incomplete).or_else(|| report.reason.clone());
             let lead = if outputs.is_empty() { "There is no answer." } else { "This answer is incomplete." };
             layout.paragraph(Rank::Verdict, format!("⚠️ **{lead}** {}", writer.inline(&reason.unwrap_or_default())));
         }
@@ -69,7 +69,7 @@ pub fn plan(plan: &Plan, page: &Page<'_>) -> String {
         text += &format!("- {}\n", sanitiser.inline(note));
     }
     for file in &plan.files {
-        text += &format!("- {} {}\n", sanitiser.code(&file.path), sanitiser.inline(&wording::fate(file)));
+        text += &format!("- {} {}\n", sanitiser.code(&file.path), sanitiser.inline(&wording::planned_status(file)));
     }
     text
 }

@@ -25,7 +25,7 @@ pub fn lines(node: Node<'_>, sanitiser: &Sanitiser) -> String {
 
 fn write(node: Node<'_>, sanitiser: &Sanitiser, line_break: &str) -> String {
     let mut written = String::new();
-    for inline in disarm(collect(node), sanitiser, line_break) {
+    for inline in quote_live_words(collect(node), sanitiser, line_break) {
         match inline {
             Inline::Text(text) => escape(&text, &mut written),
             Inline::Code(code) => written.push_str(sanitiser.code(&code).as_str()),
@@ -115,7 +115,7 @@ fn push(inlines: &mut Vec<Inline>, inline: Inline) {
 
 /// Moves each word that GitHub or a bot would act on into a code span. Escaping is no use: GitHub finds mentions and
 /// references in the rendered text.
-fn disarm(inlines: Vec<Inline>, sanitiser: &Sanitiser, line_break: &str) -> Vec<Inline> {
+fn quote_live_words(inlines: Vec<Inline>, sanitiser: &Sanitiser, line_break: &str) -> Vec<Inline> {
     let mut safe = Vec::new();
     for inline in inlines {
         let Inline::Text(text) = inline else {

@@ -1,7 +1,7 @@
 //! A persona's output, from the blocks that its kind gives.
 
 use super::screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use crate::outputs::{Block, Mark};
+use crate::outputs::{Block, ItemMark};
 use crate::render::wording;
 use crate::report::Citation;
 
@@ -23,10 +23,10 @@ pub fn write(blocks: &[Block], screen: &mut Screen<'_>) {
             }
             Block::Item(mark, text, cited) => {
                 let sign = match mark {
-                    Mark::Bullet => (DIM, "• "),
-                    Mark::Passed => (GREEN, "✓ "),
-                    Mark::Failed => (RED, "✗ "),
-                    Mark::Unverified => (YELLOW, "? "),
+                    ItemMark::Bullet => (DIM, "• "),
+                    ItemMark::Passed => (GREEN, "✓ "),
+                    ItemMark::Failed => (RED, "✗ "),
+                    ItemMark::Unverified => (YELLOW, "? "),
                 };
                 screen.item(2, sign, PLAIN, text);
                 cited.iter().for_each(|cited| screen.line(4, &[(CYAN, &place(cited))]));

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::blocks::{place, quote};
 use super::screen::{BLUE, BOLD, CYAN, DIM, PLAIN, RED, Screen, YELLOW};
-use crate::render::defects::{Defect, Words, defects};
+use crate::render::defects::{Defect, DefectText, defects};
 use crate::render::{Page, wording};
 use crate::report::{Closed, Report, Severity};
 
@@ -30,13 +30,13 @@ pub fn open(report: &Report, page: &Page<'_>, screen: &mut Screen<'_>) {
 }
 
 pub fn defect(defect: &Defect<'_>, labels: &[&str], screen: &mut Screen<'_>) {
-    screen.item(2, severity(defect.severity), BOLD, &defect.words.title);
+    screen.item(2, severity(defect.severity), BOLD, &defect.text.title);
     let id = defect.id.map(|id| id.as_str());
     let facts: Vec<&str> = id.into_iter().chain(defect.roles.iter().chain(labels).copied()).collect();
     screen.line(BODY, &[(CYAN, &place(&defect.place)), (DIM, &format!("  {}", facts.join(", ")))]);
     let rest =
-        defect.words.as_one_sentence().map(|(_, rest)| format!("…{}", rest.trim_start_matches([' ', ',', ';', ':'])));
-    screen.prose(BODY, PLAIN, rest.as_ref().unwrap_or(&defect.words.description));
+        defect.text.as_one_sentence().map(|(_, rest)| format!("…{}", rest.trim_start_matches([' ', ',', ';', ':'])));
+    screen.prose(BODY, PLAIN, rest.as_ref().unwrap_or(&defect.text.description));
     quote(BODY, &defect.place, screen);
     for cited in defect.finding.iter().flat_map(|finding| &finding.evidence) {
         screen.line(BODY, &[(DIM, "See "), (CYAN, &place(cited))]);
@@ -57,7 +57,7 @@ pub fn closed(heading: &str, findings: &[Closed], page: &Page<'_>, screen: &mut 
     for Closed { finding, reason, by } in findings {
         let by = by.as_ref().map(|login| format!("  by {login}")).unwrap_or_default();
         screen.line(2, &[(DIM, finding.id.as_str()), (CYAN, &format!("  {}", finding.path)), (PLAIN, &by)]);
-        screen.prose(4, PLAIN, &Words::of(finding, page).title);
+        screen.prose(4, PLAIN, &DefectText::of(finding, page).title);
         screen.item(4, (DIM, "why: "), PLAIN, reason.as_deref().unwrap_or_default());
     }
 }

@@ -32,7 +32,7 @@ pub fn report(report: &Report, page: &Page<'_>, width: usize) -> String {
     findings::open(report, page, &mut screen);
     if let Some(since) = &report.since {
         screen.gap();
-        screen.prose(2, PLAIN, &format!("Since {}: {}", since.short(), wording::movement(report)));
+        screen.prose(2, PLAIN, &format!("Since {}: {}", since.short(), wording::counts_since(report)));
     }
     contract_changes(report, &mut screen);
     for section in sections(report) {
@@ -152,7 +152,7 @@ pub fn plan(plan: &Plan, width: usize) -> String {
     for file in &plan.files {
         match file.status {
             FileStatus::Reviewed => screen.line(2, &[(PLAIN, &file.path)]),
-            _ => screen.prose(2, DIM, &format!("{} {}", file.path, wording::fate(file))),
+            _ => screen.prose(2, DIM, &format!("{} {}", file.path, wording::planned_status(file))),
         }
     }
     screen.heading("Personas");
