@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Answer, FakeModel, Output, Project, finding};
+use crate::support::{Answer, FakeModel, Output, Project, finding, list};
 
 const RECORDING: &str = include_str!("../../src/eval/demo/recording.json");
 
@@ -14,7 +14,6 @@ fn the_recording_replays_whole() {
     let project = Project::new();
     let report = project.command().run(["demo", "--format", "json"]).exits(0).json();
     let recording: Value = serde_json::from_str(RECORDING).unwrap();
-    let list = |value: &Value| value.as_array().unwrap().clone();
 
     assert_eq!(report["outcome"], "findings");
     assert_eq!(report["usage"]["calls"], list(&recording["cases"]["demo"][0]).len(), "each reply is played once");
@@ -66,7 +65,7 @@ fn it_is_recorded_only_if_the_model_answers() {
     project.rolecall(&model).run(["demo", "--record", "new.json"]).exits(0).says("It leaves out the days");
     let saved = project.read("new.json");
     let recording: Value = serde_json::from_str(&saved).unwrap();
-    assert_eq!(recording["cases"]["demo"][0].as_array().unwrap().len(), model.calls().len());
+    assert_eq!(list(&recording["cases"]["demo"][0]).len(), model.calls().len());
 
     let refusing = FakeModel::start(|_| Answer::error(401, "Wrong key"));
     project.rolecall(&refusing).run(["demo", "--record", "new.json"]).exits(2).says("nothing was saved");

@@ -23,7 +23,7 @@ mod verification;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Call, Project};
+use crate::support::{Answer, Call, Project, list};
 
 const REVIEWER: [&str; 2] = ["--role", "code-reviewer"];
 
@@ -43,11 +43,6 @@ fn paths(report: &Value) -> Vec<&str> {
 /// `tool: reason` for each refusal of a run.
 fn refusals(run: &Value) -> Vec<String> {
     list(&run["refusals"]).iter().map(|one| format!("{}: {}", text(&one["tool"]), text(&one["reason"]))).collect()
-}
-
-#[track_caller]
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap_or_else(|| panic!("not a list: {value}"))
 }
 
 #[track_caller]

@@ -3,6 +3,7 @@
 
 use serde_json::{Value, json};
 
+use super::super::support::list;
 use super::state::{Place, PullState};
 use super::{CheckRun, Comment, Pull, Repository};
 
@@ -83,8 +84,4 @@ fn restore_check(saved: &Value) -> CheckRun {
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap().to_owned()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }

@@ -8,14 +8,10 @@ use serde_json::{Value, json};
 
 use super::dialects::{Provider, read, replies, submission};
 use super::{ROLE, assert_has, configured, reason, review};
-use crate::support::{Answer, FakeModel, Project, Response};
+use crate::support::{Answer, FakeModel, Project, Response, list};
 
 fn pieces(text: &str) -> Vec<String> {
     text.chars().collect::<Vec<_>>().chunks(7).map(String::from_iter).collect()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }
 
 fn chunk(delta: Value) -> Value {

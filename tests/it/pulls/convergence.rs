@@ -4,16 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::scene::{GATED, Scene, id_of, report_added};
+use super::scene::{GATED, JOB, MEDIUM_GATE, Scene, id_of, job, report_added};
 use crate::github::Access;
 use crate::support::{Answer, Call, FakeModel, finding};
-
-const JOB: &str = "job.py";
-const MEDIUM_GATE: (&str, &str) = (".agents/rolecall.yml", "fail_on: medium\n");
-
-fn job(line: &str) -> String {
-    format!("def start(command):\n    prepare()\n    {line}\n    finish()\n")
-}
 
 fn rated(severity: &str, quote: &str, description: &str) -> Value {
     let mut one = finding(JOB, quote, description);

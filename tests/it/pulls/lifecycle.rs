@@ -4,18 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use super::scene::{GATED, Scene, report_added};
+use super::scene::{GATED, JOB, MEDIUM_GATE, Scene, job, report_added};
 use crate::github::{Access, Comment, MAINTAINER};
 use crate::support::{Answer, Call, FakeModel, Gate, finding};
 
 const README: (&str, &str) = ("README.md", "Hello.\n");
-const MEDIUM_GATE: (&str, &str) = (".agents/rolecall.yml", "fail_on: medium\n");
-const JOB: &str = "job.py";
 const RUN: &str = "run(command)";
-
-fn job(line: &str) -> String {
-    format!("def start(command):\n    prepare()\n    {line}\n    finish()\n")
-}
 
 fn injection(path: &str) -> Value {
     finding(path, RUN, "Untrusted input is executed.")

@@ -13,10 +13,17 @@ use crate::support::{Answer, Call, FakeModel, Gate, Output, Rolecall, finding};
 
 pub const LIB: &str = "src/lib.rs";
 pub const GATED: (&str, &str) = (".agents/rolecall.yml", "fail_on: high\n");
+pub const MEDIUM_GATE: (&str, &str) = (GATED.0, "fail_on: medium\n");
+pub const JOB: &str = "job.py";
 
 /// A function with `body` on its second line.
 pub fn source(body: &str) -> String {
     format!("pub fn add(a: i32, b: i32) -> i32 {{\n    {body}\n}}\n")
+}
+
+/// The text of [`JOB`], with `line` in its middle.
+pub fn job(line: &str) -> String {
+    format!("def start(command):\n    prepare()\n    {line}\n    finish()\n")
 }
 
 pub fn subtracts() -> Value {

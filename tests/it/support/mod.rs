@@ -17,6 +17,8 @@ mod runner;
 
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 pub use self::http::{Gate, HttpServer, Request, Response, unused_port};
 pub use self::model::{Answer, Call, FakeModel, finding};
 pub use self::project::Project;
@@ -24,6 +26,12 @@ pub use self::runner::{Output, Rolecall, Running};
 
 /// Long enough for a loaded machine. Only a failing test waits it out.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    let Some(items) = value.as_array() else { panic!("not a list: {value}") };
+    items
+}
 
 /// Polls until `condition` holds, and fails the test, naming `what`, if it never does.
 #[track_caller]
