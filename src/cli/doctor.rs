@@ -1,4 +1,4 @@
-//! `rolecall doctor`: tries each thing that a review depends on, and says how to mend what fails.
+//! `rolecall doctor`: tries each thing that a review depends on, and says how to fix what fails.
 
 use std::fmt::Display;
 use std::io;
@@ -56,7 +56,7 @@ pub async fn run(args: DoctorArgs) -> anyhow::Result<Exit> {
         super::print("\nReady to review.\n")?;
         return Ok(Exit::Success);
     }
-    super::print(&format!("\n{} to mend.\n", text::count(checks.failures, "thing")))?;
+    super::print(&format!("\n{} to fix.\n", text::count(checks.failures, "thing")))?;
     Ok(Exit::Usage)
 }
 

@@ -19,7 +19,7 @@ fn every_fault_is_listed_with_its_remedy_and_no_secret() {
     let model = FakeModel::start(|_| Answer::error(401, &format!("{} is not a key", FakeModel::KEY)));
     let project = configured("mcp: {tracker: {command: no-such-program, tools: [find]}}");
     let rolecall = project.rolecall(&model).env("PATH", &project.home).env("GITHUB_API_URL", &github.url);
-    let output = rolecall.env("GITHUB_TOKEN", "ghp_expired0123").run(["doctor"]).exits(2).says("4 things to mend");
+    let output = rolecall.env("GITHUB_TOKEN", "ghp_expired0123").run(["doctor"]).exits(2).says("4 things to fix");
     let output = output.says("install git").says("Check ROLECALL_API_KEY").says("no-such-program").says("GITHUB_TOKEN");
     output.never_says(FakeModel::KEY).never_says("ghp_expired0123");
 }
