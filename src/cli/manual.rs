@@ -7,6 +7,7 @@ use clap_mangen::Man;
 
 pub const OVERVIEW: &str = "\
 Start with a model's key in the environment, then `rolecall review` in a git repository.
+With no key, `rolecall demo` replays a recorded review.
 A persona is a reviewer: a Markdown file with a prompt, and a contract that limits what it may do.
 
 Environment:

@@ -25,7 +25,7 @@ cargo() {
     esac
     shift
   done
-  if [ "$command" = run ]; then (cd "$SOURCE" && rolecall "${@:2}"); fi
+  if [ "$command" = run ]; then rolecall "${@:2}"; fi
 }
 
 docker() {

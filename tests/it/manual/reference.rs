@@ -232,6 +232,8 @@ fn the_limits() {
         ("message over # MiB", mcp::MESSAGE_BYTES / MIB),
         ("schema is over # KiB", mcp::SCHEMA_BYTES / KIB),
         ("over # bytes", mcp::NAME_BYTES),
+        ("description is cut at # KiB", mcp::DESCRIPTION_BYTES / KIB),
+        ("# pages of tools", mcp::TOOL_PAGES),
         ("result is cut at # KiB", change::TOOL_RESULT_BYTES / KIB),
         ("# KiB from MCP", mcp::RESULT_BYTES / KIB),
         ("description is cut at # KiB", change::ITEM_TEXT_BYTES / KIB),
