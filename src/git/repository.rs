@@ -126,6 +126,11 @@ impl Repository {
         Ok(Arc::new(Snapshot::new(self.clone(), id.clone(), tree.clone())))
     }
 
+    /// The files of `id`, if they have been listed already.
+    pub(super) async fn listed(&self, id: &ObjectId) -> Option<Arc<Tree>> {
+        self.trees.lock().await.get(id)?.get().cloned()
+    }
+
     /// The bytes of a file or the target of a symlink.
     pub async fn read(&self, id: &ObjectId) -> Result<Vec<u8>, GitError> {
         self.blobs.read(self, id).await

@@ -119,15 +119,19 @@ impl Snapshot {
     /// change of too many files has to be refused before git sees it.
     pub(super) async fn unshared_with(&self, base: &ObjectId) -> Result<HashSet<ObjectId>, GitError> {
         let (mut unshared, mut shared) = (Vec::new(), HashSet::new());
-        walk(&self.repository, base, |name, old| {
-            match self.tree.entries.get_key_value(&display_path(name)) {
-                Some((path, new)) if *new == old => drop(shared.insert(path.as_str())),
-                _ if unshared.len() == CHANGED_FILES => return Err(BadDiff::TooManyFiles.into()),
-                _ => unshared.push(old.id),
+        let mut compare = |path: &str, old: &Entry| {
+            match self.tree.entries.get_key_value(path) {
+                Some((path, new)) if new == old => drop(shared.insert(path.as_str())),
+                _ if unshared.len() == CHANGED_FILES => return Err(GitError::from(BadDiff::TooManyFiles)),
+                _ => unshared.push(old.id.clone()),
             }
             Ok(())
-        })
-        .await?;
+        };
+        // The base is often the default branch's tip, which was listed for its personas.
+        match self.repository.listed(base).await {
+            Some(tree) => tree.entries.iter().try_for_each(|(path, old)| compare(path, old))?,
+            None => walk(&self.repository, base, |name, old| compare(&display_path(name), &old)).await?,
+        }
         if self.tree.entries.len() - shared.len() > CHANGED_FILES {
             return Err(BadDiff::TooManyFiles.into());
         }

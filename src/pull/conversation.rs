@@ -1,5 +1,7 @@
 //! Answering people: `/ask`, and plain replies in a finding's thread. An answer changes no finding and no check.
 
+use futures::future::BoxFuture;
+
 use super::inputs::{self, latest_remarks};
 use super::review::{gather, handled, known_findings, prepare};
 use super::run::{PullRun, reply, reply_key};
@@ -56,43 +58,50 @@ fn replies_given(posted: &Posted, first: Option<u64>) -> usize {
     thread.flat_map(|thread| thread.own_replies()).filter(|key| key.split(':').nth(1) == Some(REPLY)).count()
 }
 
-pub async fn answer(run: &PullRun<'_>, state: &mut PullState, order: &Order) -> Result<Handled, PullError> {
-    let purpose = if order.is_plain_reply { REPLY } else { ANSWER };
-    if run.comment.is_some_and(|comment| state.posted.reply(&reply_key(comment.id, purpose)).is_some()) {
-        return Ok(Handled::noting("the question has been answered"));
-    }
-    let (source, from_github) = gather(run, state, None).await?;
-    let mut inputs = match prepare(run, state, order, source, &from_github).await? {
-        Ok(inputs) => inputs,
-        Err(why) => return Ok(Handled::noting(why)),
-    };
-    let thread = run.comment.and_then(|comment| comment.thread);
-    let findings = known_findings(&inputs, &state.ledger).await;
-    inputs.request.subject.background = background(&state.posted, thread, &findings);
+pub fn answer<'a>(
+    run: &'a PullRun<'_>,
+    state: &'a mut PullState,
+    order: &'a Order,
+) -> BoxFuture<'a, Result<Handled, PullError>> {
+    Box::pin(async move {
+        let purpose = if order.is_plain_reply { REPLY } else { ANSWER };
+        if run.comment.is_some_and(|comment| state.posted.reply(&reply_key(comment.id, purpose)).is_some()) {
+            return Ok(Handled::noting("the question has been answered"));
+        }
+        let (source, from_github) = gather(run, state, None).await?;
+        let mut inputs = match prepare(run, state, order, source, &from_github).await? {
+            Ok(inputs) => inputs,
+            Err(why) => return Ok(Handled::noting(why)),
+        };
+        let thread = run.comment.and_then(|comment| comment.thread);
+        let findings = known_findings(&inputs, &state.ledger).await;
+        inputs.request.subject.background = background(&state.posted, thread, &findings);
 
-    let executed = review::execute(&inputs, &Ledger::default()).await?;
-    keep_spending(run, state, executed.records.spent.clone()).await?;
-    if run.control.cancel.is_cancelled() {
-        return Err(PullError::Cancelled);
-    }
-    if let Some(outage) = executed.outage().filter(|_| run.host.will_retry()) {
-        return Err(PullError::ModelUnavailable(outage));
-    }
-    let (reviewed, setting) = (review::report(&inputs, &Ledger::default(), &executed).await, run.setting(source));
-    let report = &reviewed.report;
-    let is_whole = report.exit(&Gate::default()) == Exit::Success;
-    let is_empty = report.all_runs().flat_map(|run| &run.output).all(|said| outputs::render(said, report).is_empty());
-    if order.is_plain_reply && is_whole && is_empty {
-        return Ok(Handled::noting("there was nothing to answer"));
-    }
-    let mut text = markdown::answer(report, &setting.page());
-    if order.is_plain_reply && replies_given(&state.posted, thread) + 1 >= REPLIES_PER_THREAD {
-        text += &format!("\n*rolecall answers {REPLIES_PER_THREAD} replies in a thread. To go on, use `/ask`.*\n");
-    }
-    // Only a whole answer stops a rerun from trying again.
-    let purpose = if is_whole { purpose.to_owned() } else { format!("{purpose}:unfinished") };
-    let replied = reply(run, &state.posted, &purpose, &text).await;
-    Ok(handled(reviewed, true, setting, run.host.final_error(replied)?))
+        let executed = review::execute(&inputs, &Ledger::default()).await?;
+        keep_spending(run, state, executed.records.spent.clone()).await?;
+        if run.control.cancel.is_cancelled() {
+            return Err(PullError::Cancelled);
+        }
+        if let Some(outage) = executed.outage().filter(|_| run.host.will_retry()) {
+            return Err(PullError::ModelUnavailable(outage));
+        }
+        let (reviewed, setting) = (review::report(&inputs, &Ledger::default(), &executed).await, run.setting(source));
+        let report = &reviewed.report;
+        let is_whole = report.exit(&Gate::default()) == Exit::Success;
+        let is_empty =
+            report.all_runs().flat_map(|run| &run.output).all(|said| outputs::render(said, report).is_empty());
+        if order.is_plain_reply && is_whole && is_empty {
+            return Ok(Handled::noting("there was nothing to answer"));
+        }
+        let mut text = markdown::answer(report, &setting.page());
+        if order.is_plain_reply && replies_given(&state.posted, thread) + 1 >= REPLIES_PER_THREAD {
+            text += &format!("\n*rolecall answers {REPLIES_PER_THREAD} replies in a thread. To go on, use `/ask`.*\n");
+        }
+        // Only a whole answer stops a rerun from trying again.
+        let purpose = if is_whole { purpose.to_owned() } else { format!("{purpose}:unfinished") };
+        let replied = reply(run, &state.posted, &purpose, &text).await;
+        Ok(handled(reviewed, true, setting, run.host.final_error(replied)?))
+    })
 }
 
 /// Adds to the pull request's cost in the App's database. The Action would have to rewrite its comment for that, which

@@ -1,6 +1,6 @@
 //! What a review is given besides its commits: its order, other tools' evidence and the discussion.
 
-use futures::future::join_all;
+use futures::future::{BoxFuture, join_all};
 use futures::{join, try_join};
 
 use super::Host;
@@ -56,9 +56,11 @@ pub struct Background {
     linked: LinkedIssues,
 }
 
-pub async fn background(host: &Host, pull: &PullRequest) -> Background {
-    let (evidence, linked) = join!(evidence(host, pull), issues::linked(&host.client, pull));
-    Background { evidence, linked }
+pub fn background<'a>(host: &'a Host, pull: &'a PullRequest) -> BoxFuture<'a, Background> {
+    Box::pin(async move {
+        let (evidence, linked) = join!(evidence(host, pull), issues::linked(&host.client, pull));
+        Background { evidence, linked }
+    })
 }
 
 /// What was handed in, and the annotations of the head's failed checks.

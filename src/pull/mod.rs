@@ -1,4 +1,7 @@
 //! One pull request from its trigger to its published result, for the Action, the App and the command line alike.
+//!
+//! The steps with large futures box them. A debug build keeps a copy on the stack for each call, and would overflow an
+//! App's worker.
 
 mod check;
 mod commands;
@@ -31,12 +34,14 @@ pub use inputs::Order;
 pub use posted_review::{PostedReview, posted_review};
 pub use trigger::{Ignored, SuiteRerun, Trigger};
 
+use futures::future::BoxFuture;
+use futures::join;
+
 use self::check::Check;
 use self::run::PullRun;
 use self::source::CommitLookup;
 use self::state::PullState;
 use self::trigger::TriggerKind;
-use futures::join;
 
 use crate::command::Command;
 use crate::config::{Permission, Settings};
@@ -195,42 +200,44 @@ pub async fn read(repo: &Repo, number: u64, order: &Order, host: &Host) -> Resul
 }
 
 /// Opens the pull request for a trigger, or says why not. A refusal posts at most a reaction.
-async fn admit<'a>(
+fn admit<'a>(
     trigger: &'a Trigger,
     host: &'a Host,
     control: Control,
-) -> Result<Result<(PullRun<'a>, PullState), String>, PullError> {
-    let certain = trigger.comment().filter(|comment| comment.is_certainly_ours());
-    let open = open_current(trigger, host, control);
-    let Some(comment) = trigger.comment() else { return open.await.map(Ok) };
-    let role = host.client.role(&trigger.repo, &comment.by).await?;
-    let acknowledge = async {
-        if let Some(comment) = certain {
-            commands::acknowledge(host, &trigger.repo, comment).await;
-        }
-    };
-    let opened = if role >= Some(Permission::Write) {
-        Some(join!(acknowledge, open).1?)
-    } else if role.is_some() && matches!(comment.invocation.command, Command::Dismiss { .. }) {
-        // The `dismiss` config can name a lesser role.
-        let (run, state) = open.await?;
-        let may_dismiss = role >= Some(run.source().await?.catalog.settings.dismiss.by);
-        if may_dismiss {
-            acknowledge.await;
-        }
-        may_dismiss.then_some((run, state))
-    } else {
-        None
-    };
-    let Some((run, mut state)) = opened else {
-        if certain.is_some() && host.client.has_posts_to_spare() {
-            // A reply would let anyone fill the pull request with the bot's comments.
-            let _ = host.client.react(&trigger.repo, comment.kind(), comment.id, Reaction::Confused).await;
-        }
-        return Ok(Err(format!("{} may not give commands: that takes write permission", comment.by)));
-    };
-    state.roles.insert(comment.by.clone(), role);
-    Ok(Ok((run, state)))
+) -> BoxFuture<'a, Result<Result<(PullRun<'a>, PullState), String>, PullError>> {
+    Box::pin(async move {
+        let certain = trigger.comment().filter(|comment| comment.is_certainly_ours());
+        let open = open_current(trigger, host, control);
+        let Some(comment) = trigger.comment() else { return open.await.map(Ok) };
+        let role = host.client.role(&trigger.repo, &comment.by).await?;
+        let acknowledge = async {
+            if let Some(comment) = certain {
+                commands::acknowledge(host, &trigger.repo, comment).await;
+            }
+        };
+        let opened = if role >= Some(Permission::Write) {
+            Some(join!(acknowledge, open).1?)
+        } else if role.is_some() && matches!(comment.invocation.command, Command::Dismiss { .. }) {
+            // The `dismiss` config can name a lesser role.
+            let (run, state) = open.await?;
+            let may_dismiss = role >= Some(run.source().await?.catalog.settings.dismiss.by);
+            if may_dismiss {
+                acknowledge.await;
+            }
+            may_dismiss.then_some((run, state))
+        } else {
+            None
+        };
+        let Some((run, mut state)) = opened else {
+            if certain.is_some() && host.client.has_posts_to_spare() {
+                // A reply would let anyone fill the pull request with the bot's comments.
+                let _ = host.client.react(&trigger.repo, comment.kind(), comment.id, Reaction::Confused).await;
+            }
+            return Ok(Err(format!("{} may not give commands: that takes write permission", comment.by)));
+        };
+        state.roles.insert(comment.by.clone(), role);
+        Ok(Ok((run, state)))
+    })
 }
 
 /// Just after a push GitHub can still show the head before it, and no other event will come for the new one.

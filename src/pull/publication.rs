@@ -1,6 +1,6 @@
 //! Putting a review on its pull request, merged with whatever other runs and people have done in the meantime.
 
-use futures::future::try_join;
+use futures::future::{BoxFuture, try_join};
 
 use super::run::PullRun;
 use super::state::{self, PullState};
@@ -24,44 +24,47 @@ pub struct Publication {
 }
 
 /// None if the head that was read is no longer the head. `before` are the findings as they stood when the run began.
-pub async fn publish(
-    run: &PullRun<'_>,
-    state: &mut PullState,
-    inputs: &Inputs,
-    executed: &Executed,
-    before: &[Tracked],
-    setting: &Setting,
-) -> Result<Option<Publication>, PullError> {
-    let (mut was_overtaken, mut merges) = (false, 0);
-    let is_repeat = state.ledger.published.head.as_ref() == Some(&run.pull.head.sha);
-    loop {
-        let error = match read_again(run, state, run.pull.has_comments() || merges > 0).await {
-            Ok(None) => return Ok(None),
-            listed => run.host.final_error(listed.map(|merged| was_overtaken |= merged == Some(true)))?,
-        };
-        let reviewed = conclude(run, state, inputs, executed, before).await;
-        let mut publication = Publication { reviewed, was_overtaken, is_repeat, error, applied: Applied::default() };
-        if publication.error.is_some() {
+pub fn publish<'a>(
+    run: &'a PullRun<'_>,
+    state: &'a mut PullState,
+    inputs: &'a Inputs,
+    executed: &'a Executed,
+    before: &'a [Tracked],
+    setting: &'a Setting,
+) -> BoxFuture<'a, Result<Option<Publication>, PullError>> {
+    Box::pin(async move {
+        let (mut was_overtaken, mut merges) = (false, 0);
+        let is_repeat = state.ledger.published.head.as_ref() == Some(&run.pull.head.sha);
+        loop {
+            let error = match read_again(run, state, run.pull.has_comments() || merges > 0).await {
+                Ok(None) => return Ok(None),
+                listed => run.host.final_error(listed.map(|merged| was_overtaken |= merged == Some(true)))?,
+            };
+            let reviewed = conclude(run, state, inputs, executed, before).await;
+            let mut publication =
+                Publication { reviewed, was_overtaken, is_repeat, error, applied: Applied::default() };
+            if publication.error.is_some() {
+                return Ok(Some(publication));
+            }
+            let Reviewed { report, ledger, .. } = &publication.reviewed;
+            let findings = finding_list(&publication.reviewed, &state.posted, &setting.sanitiser);
+            let hidden = Hidden::new(&state::save(run.host, ledger).await?, findings);
+            let plan = PublishPlan::new(report, &state.ledger.published, &setting.page(), &hidden, &state.posted);
+            let linked = |posted: &Posted| sticky::body(report, &setting.page(), &hidden, posted);
+            match run.publisher(&state.posted).apply(&plan, linked).await {
+                Ok(applied) => match applied.lost_to.clone().filter(|_| merges < MERGES) {
+                    Some(author) => {
+                        state::yield_to(state, author);
+                        (was_overtaken, merges) = (true, merges + 1);
+                        continue;
+                    }
+                    None => publication.applied = applied,
+                },
+                Err(error) => publication.error = run.host.final_error(Err(error.into()))?,
+            }
             return Ok(Some(publication));
         }
-        let Reviewed { report, ledger, .. } = &publication.reviewed;
-        let findings = finding_list(&publication.reviewed, &state.posted, &setting.sanitiser);
-        let hidden = Hidden::new(&state::save(run.host, ledger).await?, findings);
-        let plan = PublishPlan::new(report, &state.ledger.published, &setting.page(), &hidden, &state.posted);
-        let linked = |posted: &Posted| sticky::body(report, &setting.page(), &hidden, posted);
-        match run.publisher(&state.posted).apply(&plan, linked).await {
-            Ok(applied) => match applied.lost_to.clone().filter(|_| merges < MERGES) {
-                Some(author) => {
-                    state::yield_to(state, author);
-                    (was_overtaken, merges) = (true, merges + 1);
-                    continue;
-                }
-                None => publication.applied = applied,
-            },
-            Err(error) => publication.error = run.host.final_error(Err(error.into()))?,
-        }
-        return Ok(Some(publication));
-    }
+    })
 }
 
 /// Whether another run's state was merged in. None if the head has moved.

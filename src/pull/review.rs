@@ -40,7 +40,6 @@ pub async fn automatic(run: &PullRun<'_>, state: &mut PullState, check: &mut Che
     review(run, state, check, &Order::of(Selection::Automatic)).await
 }
 
-/// Boxed, like the other steps that many call: a debug build keeps a copy of a future on the stack for each call of it.
 pub fn review<'a>(
     run: &'a PullRun<'_>,
     state: &'a mut PullState,

@@ -1,20 +1,24 @@
 //! Whether a word such as the one in `/deploy` names a persona. Most such commands are other bots', so the few files that
 //! can tell are read through the API, and the repository is fetched only if that is not enough.
 
+use futures::future::BoxFuture;
+
 use super::run::PullRun;
 use super::{PullError, default_branch};
 use crate::catalog::{Catalog, FindError, ProjectSource, ReviewedRepository};
 use crate::config::places::{AGENTS, touches_personas};
 use crate::limits::persona::NAMING_FILES;
 
-pub async fn names_a_persona(run: &PullRun<'_>, word: &str) -> Result<bool, PullError> {
-    let knows = |catalog: &Catalog| !matches!(catalog.find(word), Err(FindError::Unknown { .. }));
-    if run.fetched_source().is_none()
-        && let Ok(Some(catalog)) = without_a_fetch(run).await
-    {
-        return Ok(knows(&catalog));
-    }
-    Ok(knows(&run.source().await?.catalog))
+pub fn names_a_persona<'a>(run: &'a PullRun<'_>, word: &'a str) -> BoxFuture<'a, Result<bool, PullError>> {
+    Box::pin(async move {
+        let knows = |catalog: &Catalog| !matches!(catalog.find(word), Err(FindError::Unknown { .. }));
+        if run.fetched_source().is_none()
+            && let Ok(Some(catalog)) = without_a_fetch(run).await
+        {
+            return Ok(knows(&catalog));
+        }
+        Ok(knows(&run.source().await?.catalog))
+    })
 }
 
 /// The default branch's catalog, as far as names go. None if that takes too many files, or following a link.
