@@ -205,7 +205,7 @@ fn best_names<'a>(weights: impl Iterator<Item = &'a NameWeights>, wanted: fn(&st
 /// Context is a help and the model can still search for itself, so a search that fails or times out finds nothing.
 async fn search(head: &Snapshot, changes: &[ChangedFile<'_>], defined: &[&str], mentioned: &[&str]) -> Vec<Match> {
     let definitions = (!defined.is_empty()).then(|| syntax::definition_pattern(defined));
-    let mentions = (!mentioned.is_empty()).then(|| format!(r"\b({})\b", syntax::any_of(mentioned)));
+    let mentions = (!mentioned.is_empty()).then(|| format!(r"\b(?:{})\b", syntax::any_of(mentioned)));
     // One pattern, since git's time goes into unpacking each file and then into each pattern's pass over it.
     let Some(pattern) = mentions.into_iter().chain(definitions).reduce(|one, other| format!("{one}|{other}")) else {
         return Vec::new();

@@ -114,8 +114,8 @@ pub fn find_definition(line: &str) -> Option<DefinitionSpan> {
 /// once, so without the `\n` each call in a language with no semicolons would be followed to the file's end.
 pub fn definition_pattern(names: &[&str]) -> String {
     let names = any_of(names);
-    let by_keyword = format!(r"\b({FUNCTION_WORDS}|{TYPE_WORDS}|{VALUE_WORDS}) +({names})\b");
-    format!(r"{by_keyword}|^(func .*\) |[^=(.]*\b)({names})( *=[^=]|[(<][^;\n]*$)")
+    let by_keyword = format!(r"\b(?:{FUNCTION_WORDS}|{TYPE_WORDS}|{VALUE_WORDS}) +(?:{names})\b");
+    format!(r"{by_keyword}|^(?:func .*\) |[^=(.]*\b)(?:{names})(?: *=[^=]|[(<][^;\n]*$)")
 }
 
 /// A pattern for any of `names`, with what they start with in common written once. PCRE tries alternatives one by one,
@@ -132,8 +132,8 @@ pub fn any_of(names: &[&str]) -> String {
     match (branches.collect::<Vec<_>>().as_slice(), may_end) {
         ([], _) => String::new(),
         ([only], false) => only.clone(),
-        (branches, false) => format!("({})", branches.join("|")),
-        (branches, true) => format!("({})?", branches.join("|")),
+        (branches, false) => format!("(?:{})", branches.join("|")),
+        (branches, true) => format!("(?:{})?", branches.join("|")),
     }
 }
 

@@ -59,8 +59,7 @@ impl Snapshot {
         // PCRE is the faster dialect and the one that models write, but git can be built without it.
         match self.grep_with(search, "-P", search.pattern.clone()).await {
             Err(GitError::Failed { message, .. }) if message.contains("USE_LIBPCRE") => {
-                // In an extended expression's brackets, `\n` is a backslash and a letter.
-                self.grep_with(search, "-E", search.pattern.replace(r"[^\n]", ".").replace(r"\n]", "]")).await
+                self.grep_with(search, "-E", as_extended(&search.pattern)).await
             }
             result => result,
         }
@@ -122,4 +121,9 @@ impl Snapshot {
             }
         }
     }
+}
+
+/// An extended expression has no group that does not capture, and no `\n` in brackets. Matching one line, it needs neither.
+fn as_extended(pattern: &str) -> String {
+    pattern.replace("(?:", "(").replace(r"[^\n]", ".").replace(r"\n]", "]")
 }

@@ -22,13 +22,16 @@ pub fn detect(path: &str, content: &[u8]) -> Option<BuiltInSkip> {
     if content.starts_with(GIT_CRYPT_HEADER) {
         return Some(BuiltInSkip::Encrypted);
     }
-    let (text, extension) = (text::decode(content), extension(path));
+    let extension = extension(path);
+    // One line more, since in UTF-16 the cut falls inside a character.
+    let header_bytes = content.split_inclusive(|byte| *byte == b'\n').take(HEADER_LINES + 1).map(<[u8]>::len).sum();
     let is_template = TEMPLATE_EXTENSIONS.split_whitespace().any(|known| known == extension)
         || path.split('/').any(|folder| matches!(folder, "templates" | "template"));
-    if !is_template && has_notice(&text, &extension) {
+    if !is_template && has_notice(&text::decode(&content[..header_bytes]), &extension) {
         return Some(BuiltInSkip::Generated(None));
     }
-    (MINIFIED_EXTENSIONS.contains(&extension.as_str()) && is_minified(&text)).then_some(BuiltInSkip::Minified(None))
+    (MINIFIED_EXTENSIONS.contains(&extension.as_str()) && is_minified(&text::decode(content)))
+        .then_some(BuiltInSkip::Minified(None))
 }
 
 /// A comment before any code, which says so of this file. A generator's own source only mentions or quotes one.

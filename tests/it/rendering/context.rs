@@ -115,3 +115,19 @@ fn a_skipped_file_is_named_and_not_shown() {
         assert!(prompt.contains("Cargo.lock +1 -0") && !prompt.contains("checksum"), "{prompt}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_git_without_pcre_finds_the_same_definition() {
+    let project = Project::new();
+    project.write("cart.c", "int total(void) {\n    return 0;\n}\n");
+    project.write("tax.c", "int compute(int amount) {\n    return amount * 7;\n}\n");
+    project.commit("Start");
+    project.write("cart.c", "int total(void) {\n    return compute(1);\n}\n");
+    let refusal = "echo 'fatal: cannot use Perl-compatible regexes when not compiled with USE_LIBPCRE' >&2; exit 128";
+    let path = project.path_with_git_after(&format!("case \" $* \" in *' -P '*) {refusal};; esac"));
+
+    let model = FakeModel::clean();
+    project.rolecall(&model).env("PATH", path).review(["--role", "code-reviewer"]).exits(0);
+    assert!(model.calls()[0].prompt().contains("amount * 7"));
+}
