@@ -136,7 +136,7 @@ async fn order(run: &PullRun<'_>, who: &Who, options: &Options) -> Result<Result
     };
     let paths = if options.paths.is_empty() { Ok(PathFilter::default()) } else { PathFilter::new(&options.paths) };
     let (full, discussion) = (options.full, options.discussion);
-    let order = |paths| Order { focus, paths, full, discussion, by_command: true, ..Order::of(selection) };
+    let order = |paths| Order { focus, paths, full, discussion, is_requested: true, ..Order::of(selection) };
     Ok(paths.map(order).map_err(|error| error.to_string()))
 }
 

@@ -43,7 +43,7 @@ pub async fn plain_reply(
         return Ok(Handled::noting("`replies` is off"));
     }
     let selection = Selection::Question(words.to_owned());
-    answer(run, state, &Order { by_command: true, is_plain_reply: true, ..Order::of(selection) }).await
+    answer(run, state, &Order { is_requested: true, is_plain_reply: true, ..Order::of(selection) }).await
 }
 
 /// The words of a reply in a thread that starts with a path, such as "/admin is behind the gateway". Another bot's

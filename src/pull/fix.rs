@@ -33,7 +33,7 @@ pub async fn fix(
         Ok(persona) => Persona { suggestions: true, ..Persona::clone(&persona) },
         Err(error) => return refuse(run, state, &format!("No fix: {}", sanitiser.inline(&error.to_string()))).await,
     };
-    let order = Order { by_command: true, ..Order::of(Selection::Named(vec![FIX_SUGGESTER.to_owned()])) };
+    let order = Order { is_requested: true, ..Order::of(Selection::Named(vec![FIX_SUGGESTER.to_owned()])) };
     let inputs = match prepare(run, state, &order, source, &background).await? {
         Ok(inputs) => inputs,
         Err(why) => return Ok(Handled::noting(why)),

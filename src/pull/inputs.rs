@@ -25,7 +25,7 @@ pub struct Order {
     pub full: bool,
     pub discussion: bool,
     /// A person asked for it: by a command, with the check's "Re-run", or on the command line.
-    pub by_command: bool,
+    pub is_requested: bool,
     /// The question is a plain reply in a thread, which may need no answer.
     pub is_plain_reply: bool,
 }
@@ -39,7 +39,7 @@ impl Order {
             paths: PathFilter::default(),
             full: false,
             discussion: false,
-            by_command: false,
+            is_requested: false,
             is_plain_reply: false,
         }
     }
@@ -109,7 +109,7 @@ pub fn request(run: &PullRun<'_>, posted: &Posted, order: &Order, source: &Sourc
         task: order.task,
         focus: order.focus.clone(),
         full: order.full,
-        by_command: order.by_command,
+        is_requested: order.is_requested,
         is_plain_reply: order.is_plain_reply,
         mcp: mcp::granted(&host.operator.config.mcp, Some(&pull.repo().to_string()), pull.is_fork()),
         resume: host.resume.clone(),

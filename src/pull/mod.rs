@@ -155,7 +155,7 @@ pub async fn handle(trigger: &Trigger, host: &Host, control: Control) -> Result<
     let result = match &trigger.kind {
         TriggerKind::Change | TriggerKind::Edit { .. } => review::automatic(&run, state, check).await,
         TriggerKind::Rerun => {
-            review::review(&run, state, check, &Order { by_command: true, ..Order::of(Selection::Automatic) }).await
+            review::review(&run, state, check, &Order { is_requested: true, ..Order::of(Selection::Automatic) }).await
         }
         TriggerKind::MergeGroup(group) => return merge_queue::judge(&run, &state.posted.login, group).await,
         TriggerKind::Command(comment) => commands::run_command(&run, state, check, comment).await,

@@ -52,7 +52,7 @@ pub fn review<'a>(
         }
         let (source, background) = gather(run, state, Some(check)).await?;
         if order.selection == Selection::Automatic
-            && !order.by_command
+            && !order.is_requested
             && let Some(skipped) = skipped(run, state, check).await?
         {
             return Ok(skipped);

@@ -32,7 +32,7 @@ pub fn todo(assignment: &Assignment, ledger: &Ledger, request: &Request) -> Opti
     readings.retain(|reading| {
         let mut resumed = request.resume.iter().flat_map(|checkpoint| &checkpoint.records.readings);
         // Bots edit descriptions all the time, so a new one has the diff read again only if a person asks for a review.
-        let is_reusable = !starts_afresh && (!request.by_command || reading.description == description);
+        let is_reusable = !starts_afresh && (!request.is_requested || reading.description == description);
         is_reusable || resumed.any(|resumed| resumed.id == reading.id)
     });
     // Unread pieces come before hurried ones, or a tight budget would be spent on the same pieces for ever.

@@ -27,7 +27,7 @@ pub struct Request {
     /// subject's paths narrow only what personas are shown.
     pub cumulative: bool,
     /// A person asked for it, as opposed to a push.
-    pub by_command: bool,
+    pub is_requested: bool,
     /// The question is a plain reply in a thread, which may need no answer.
     pub is_plain_reply: bool,
     /// Read everything again, whatever the ledger says was read.
@@ -48,7 +48,7 @@ impl Request {
             task: None,
             focus: None,
             cumulative: false,
-            by_command: false,
+            is_requested: false,
             is_plain_reply: false,
             full: false,
             budget_cap: Budget::default(),

@@ -65,7 +65,7 @@ async fn review_pull_request(
         full,
         discussion,
         is_plain_reply: false,
-        by_command: true,
+        is_requested: true,
     };
     let checkout = Checkout::discover(Path::new(".")).await.ok();
     let Some(models) = cancel.run_until_cancelled(models_for(args, &operator, args.dry_run)).await.transpose()? else {
