@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::arguments::{bounded, clipped, required};
 use super::{Arguments, Block, CheckedOutput, Kind, Quote};
@@ -55,7 +55,12 @@ impl Kind for Findings {
                  or both.",
                 object([findings, ("text", described("Markdown, or empty"))]),
             ),
-            _ => ("Return your findings.", object([findings])),
+            _ => {
+                // A model finds more when it has written its reasoning out first. Nothing reads what it wrote.
+                let mut schema = object([("analysis", described("Your reasoning. Nobody is shown it.")), findings]);
+                schema["required"] = json!(["findings"]);
+                ("Return your findings.", schema)
+            }
         }
     }
 

@@ -189,3 +189,18 @@ fn a_line_that_a_file_repeats_thousands_of_times_is_still_placed_on_the_change()
     let model = FakeModel::start(|call| call.submit_findings([finding("long.py", "close()", "Too early.")]));
     assert_eq!(project.rolecall(&model).review(REVIEWER).exits(0).json()["findings"][0]["start_line"], 6002);
 }
+
+#[test]
+fn the_reviewer_may_reason_before_its_findings_and_the_reasoning_is_not_reported() {
+    let found = finding("src/job.py", "total = price * count", "Wrong.");
+    let answer = Answer::tool("submit", json!({"analysis": "Tried a count of nought.", "findings": [found]}));
+    let model = FakeModel::turns([answer]);
+    let report = project().rolecall(&model).review(REVIEWER).json();
+
+    let calls = model.calls();
+    let schema = calls[0].schema("submit");
+    assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), ["analysis", "findings"]);
+    assert_eq!(schema["required"], json!(["findings"]));
+    assert_eq!(list(&report["findings"]).len(), 1);
+    assert!(!report.to_string().contains("nought"), "{report}");
+}
