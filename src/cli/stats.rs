@@ -35,7 +35,7 @@ pub struct StatsArgs {
 }
 
 fn start_of_day(text: &str) -> Result<Timestamp, &'static str> {
-    let day = || Some(text.parse::<Date>().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    let day = || Some(text.parse::<Date>().ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp());
     text.parse().ok().or_else(day).ok_or("expected a date as YYYY-MM-DD")
 }
 
