@@ -1,4 +1,5 @@
-//! Precision and recall of the configured model. Findings are matched by place; nothing judges their wording.
+//! Precision and recall of the configured model. Findings are matched by place. Those on a commit are printed, for
+//! whoever judges whether their words describe its bug.
 
 use std::time::Instant;
 
@@ -71,6 +72,7 @@ fn commit(options: &Options, case: &Commit, flags: &[&str], tally: &mut Tally) -
     tally.found_defects += usize::from(flagged && case.has_bug);
     let truth = if case.has_bug { "bug" } else { "no bug" };
     println!("{:<28} {truth:<8} {:<8} {}", case.id, if flagged { "flagged" } else { "passed" }, outcome(&report));
+    introduced(&report).for_each(|finding| println!("    {:?}", finding.description));
     tally.reports.push(report);
     Ok(())
 }

@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
 
+use super::submission::Fault;
 use super::{Meter, Submission, Workspace, call, form, prompt};
-use crate::contract::{Contract, Denied, ReportPath};
+use crate::contract::{Contract, Denied, OutputKind, ReportPath, ToolPermission};
 use crate::limits::change::{ATTEMPTS, TOOL_CALLS_PER_REPLY, TOOL_LINE_BYTES, TOOL_RESULT_BYTES, TURNS};
 use crate::model::{
     Conversation, Message, Model, ModelError, Quotable, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolResult,
 };
-use crate::outputs;
 use crate::persona::Persona;
 use crate::report::Refusal;
 use crate::sync::lock;
@@ -32,6 +32,8 @@ pub struct AgentJob<'a> {
     pub delegate: Option<Delegate>,
     pub message: String,
     pub quotable: Arc<[Quotable]>,
+    /// As in [`Conversation`].
+    pub functions: Option<Arc<[String]>>,
 }
 
 impl AgentJob<'_> {
@@ -62,16 +64,33 @@ pub enum Halt {
     Failed(String),
 }
 
+/// Whether each conversation is one question about one function. A persona that has more to do than find defects
+/// needs its tools and the whole of its prompt.
+pub fn is_by_function(model: &dyn Model, contract: &Contract) -> bool {
+    model.info().by_function
+        && contract.output == OutputKind::Findings
+        && !contract.offers(ToolPermission::WriteReport)
+        && contract.mcp.is_none()
+        && contract.handoffs.is_none()
+}
+
 /// The first request of `job`, without what MCP servers would add.
 pub fn opening(workspace: &Workspace, job: &AgentJob) -> Conversation {
-    let submit = form::submit_tool(&job.contract.output, job.persona.suggestions);
+    let submit = form::submit_tool(job);
+    let (system, tools) = if job.functions.is_some() && is_by_function(job.model, job.contract) {
+        (prompt::for_one_function(workspace, job.persona), vec![submit])
+    } else {
+        let tools = toolbox(workspace, job).built_in().chain([submit]).collect();
+        (prompt::system(workspace, job.persona, &job.contract.output), tools)
+    };
     Conversation {
         role: job.persona.id.clone(),
-        system: prompt::system(workspace, job.persona, &job.contract.output),
-        tools: toolbox(workspace, job).built_in().chain([submit]).collect(),
+        system,
+        tools,
         messages: vec![Message::User(job.message.clone())],
         reply_tokens: job.model.info().reply_tokens,
         quotable: job.quotable.clone(),
+        functions: job.functions.clone(),
         ..Conversation::default()
     }
 }
@@ -255,16 +274,17 @@ impl ConversationState<'_> {
     ) -> Result<Result<Submission, String>, Halt> {
         let AgentJob { contract, persona, .. } = self.job;
         let checked = if calls.iter().any(|other| other.name == SUBMIT && other.arguments != submit.arguments) {
-            Err("it was called more than once; put everything in one call".to_owned())
+            Err(Fault::Arguments("it was called more than once; put everything in one call".into()))
         } else {
             Submission::check(&submit.arguments, &contract.output, persona, &self.workspace.change).await
         };
         match checked {
             Err(fault) => {
+                let fault = match fault {
+                    Fault::Arguments(fault) => fault,
+                    Fault::EveryFinding(fault) => self.refused_findings.insert(fault).clone(),
+                };
                 let answer = self.refuse(SUBMIT, &fault);
-                if fault.starts_with(outputs::INVALID_FINDING) {
-                    self.refused_findings = Some(fault.clone());
-                }
                 self.spend_attempt(&format!("its output was not valid: {}", text::shorten(&fault, 300)))?;
                 Ok(Err(format!("{answer} Call submit again.")))
             }

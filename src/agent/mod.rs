@@ -12,7 +12,7 @@ mod submission;
 use std::sync::Arc;
 
 use call::ModelQueues;
-pub use conversation::{AgentJob, Ended, Halt, converse, opening, room};
+pub use conversation::{AgentJob, Ended, Halt, converse, is_by_function, opening, room};
 pub use meter::Meter;
 pub use submission::{Placed, Submission};
 use tokio_util::sync::CancellationToken;

@@ -29,21 +29,30 @@ pub struct Placed {
     pub evidence: Vec<Citation>,
 }
 
+/// Why a submission goes back, worded for the model, which gets a turn to mend it.
+pub(super) enum Fault {
+    Arguments(String),
+    /// It has findings, and none of them is valid.
+    EveryFinding(String),
+}
+
 impl Submission {
-    /// An error is worded for the model, which gets a turn to mend it.
     pub(super) async fn check(
         json: &Value,
         declared: &OutputKind,
         persona: &Persona,
         change: &Change,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Fault> {
         if !json.is_object() {
-            return Err("the arguments are not a JSON object".into());
+            return Err(Fault::Arguments("the arguments are not a JSON object".into()));
         }
         let cite = |quote: Quote| async move { locate(&quote, change).await.map(Place::citation) }.boxed();
         let (suggestions, default_severity) = (persona.suggestions, persona.default_severity);
         let arguments = Arguments { json, declared, suggestions, default_severity, cite: &cite };
-        let checked = outputs::kind(declared).check(&arguments).await?;
+        let checked = outputs::kind(declared).check(&arguments).await.map_err(Fault::Arguments)?;
+        if checked.findings.is_empty() && !checked.invalid.is_empty() {
+            return Err(Fault::EveryFinding(checked.invalid.join("; ")));
+        }
         let (mut placed, mut unlocated) = (Vec::new(), Vec::new());
         for CheckedFinding { at, severity, title, description, suggestion, evidence } in checked.findings {
             match locate(&at, change).await {

@@ -15,8 +15,9 @@ mod sources;
 mod syntax;
 
 pub use evidence::{Evidence, read_sarif};
+pub use source::SourceFile;
 pub use sources::Sources;
-pub use syntax::compile_patterns;
+pub use syntax::{DefinitionKind, compile_patterns, definition, is_comment, is_import};
 
 use self::change::ChangedFile;
 use self::excerpts::Excerpts;

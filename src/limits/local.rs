@@ -28,3 +28,7 @@ pub const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The start of a file. A mirror may fetch all of it before it answers.
 pub const FIRST_BYTE: Duration = Duration::from_secs(300);
+
+/// How likely yes must be, against no, for a finding to pass its second look. On the tuning cases, SmolLM2-1.7B gave
+/// false claims up to 0.88, depending on how it was asked.
+pub const LEAST_YES: f32 = 0.9;

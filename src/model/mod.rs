@@ -47,6 +47,8 @@ pub struct ModelInfo {
     pub concurrency: usize,
     /// A small local model that the operator has not said to trust.
     pub advisory: bool,
+    /// It is shown one function at a time and takes a second look at each finding, which only our own decoder can do.
+    pub by_function: bool,
     /// For a model that is slow enough to warn about.
     pub speed: Option<Speed>,
 }

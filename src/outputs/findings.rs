@@ -13,9 +13,6 @@ use crate::limits::render::EVIDENCE_PLACES;
 use crate::report::{Citation, Output, Report, Severity, short_title, title_of};
 use crate::text;
 
-/// Starts the fault of a single finding, before its index.
-pub const INVALID_FINDING: &str = "`findings[";
-
 pub struct Findings;
 
 /// A finding whose own quote has not been looked up yet.
@@ -76,12 +73,9 @@ impl Kind for Findings {
                 match check_finding(finding, arguments).await {
                     Ok(checked) => findings.push(checked),
                     Err(fault) => {
-                        invalid.push(text::shorten(&format!("{INVALID_FINDING}{index}]`: {fault}"), 200).into_owned())
+                        invalid.push(text::shorten(&format!("`findings[{index}]`: {fault}"), 200).into_owned())
                     }
                 }
-            }
-            if findings.is_empty() && !invalid.is_empty() {
-                return Err(invalid.join("; "));
             }
             Ok(CheckedOutput { output: Output::Findings { text }, findings, invalid })
         })

@@ -11,7 +11,7 @@ mod table;
 
 pub use arguments::{Arguments, Quote};
 pub use block::{Block, ItemMark};
-pub use findings::{CheckedFinding, INVALID_FINDING};
+pub use findings::CheckedFinding;
 use futures::future::BoxFuture;
 use serde_json::Value;
 

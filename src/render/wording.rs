@@ -8,8 +8,8 @@ pub fn some(number: usize, noun: &str) -> Option<String> {
     (number > 0).then(|| count(number, noun))
 }
 
-pub const ADVISORY: &str =
-    "is a small local model. It misses bugs and raises false alarms, so this review is advisory.";
+pub const ADVISORY: &str = "is a small local model. It misses most bugs and can raise false alarms, so this review is advisory, and \
+     its silence means little.";
 pub const NO_WIDER: &str = "is valid and allows nothing new.";
 pub const UNLOCATED: &str = "These quote code that is not in the change, so they may be mistaken.";
 

@@ -1,13 +1,12 @@
 //! The first message of a conversation: the task, the rules, and the change as data.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use super::overview::listing;
 use super::policy::Disposition;
 use super::read::Task;
 use super::select::is_within;
-use super::{Inputs, LinkedIssue, Subject, pack, related};
+use super::{Inputs, LinkedIssue, Subject, by_function, pack, related};
 use crate::agent::prompt::fence;
 use crate::agent::{self, AgentJob, Workspace};
 use crate::contract::OutputKind;
@@ -40,6 +39,13 @@ pub async fn job<'a>(inputs: &Inputs, task: &'a Task<'_>, view: &View) -> AgentJ
     }
     let opening = preamble(inputs, task, &paths(diff, &view.pieces)) + &history(diff, task, view);
     let mut job = job_with(task, opening.clone() + &fence_diff("the diff", &shown), quotable(&shown));
+    if output.has_findings() && job.model.info().by_function {
+        let functions = job.functions.insert(by_function::show(&inputs.workspace.change, &view.pieces).await);
+        if agent::is_by_function(job.model, job.contract) {
+            job.message = functions.concat() + &asked(task);
+            return job;
+        }
+    }
     if output.has_findings()
         && view.condensed.is_none()
         && job.is_affordable()
@@ -69,7 +75,7 @@ pub fn room_after(workspace: &Workspace, job: &AgentJob) -> usize {
 fn job_with<'a>(task: &'a Task<'_>, message: String, quotable: Arc<[Quotable]>) -> AgentJob<'a> {
     let assignment = task.assignment;
     let (persona, contract, model) = (&assignment.persona, &assignment.contract, assignment.model.as_ref());
-    AgentJob { persona, contract, model, meter: &task.meter, delegate: None, message, quotable }
+    AgentJob { persona, contract, model, meter: &task.meter, delegate: None, message, quotable, functions: None }
 }
 
 fn paths<'a>(diff: &'a Diff, pieces: &[Piece]) -> Vec<&'a str> {
@@ -83,10 +89,7 @@ fn preamble(inputs: &Inputs, task: &Task<'_>, paths: &[&str]) -> String {
     let share = usize::try_from(assignment.model.info().window / 3).unwrap_or(usize::MAX);
     let what =
         if subject.whole_files { "these files as they stand (all lines are shown as added)" } else { "this change" };
-    let mut message = format!("Task: {}, for {what}.\n", assignment.task);
-    if let Some(brief) = &assignment.brief {
-        let _ = writeln!(message, "You were asked: {}", text::shorten(brief, PROSE_BYTES));
-    }
+    let mut message = format!("Task: {}, for {what}.\n{}", assignment.task, asked(task));
     if assignment.persona.wants_rules {
         let rules = request.catalog.rules_for(paths);
         let rules = rules.iter().map(|rule| format!("\nThe project's rules, from {}:\n{}\n", rule.source, rule.text));
@@ -109,6 +112,11 @@ fn preamble(inputs: &Inputs, task: &Task<'_>, paths: &[&str]) -> String {
         message.push_str(&fence(&format!("the report {}", report.path), &text::shorten(&report.content, share)));
     }
     message + task.skipped.get_or_init(|| skipped_files(inputs, task))
+}
+
+fn asked(task: &Task<'_>) -> String {
+    let line = |brief: &String| format!("You were asked: {}\n", text::shorten(brief, PROSE_BYTES));
+    task.assignment.brief.as_ref().map(line).unwrap_or_default()
 }
 
 /// What the change is meant to do: its description within `max_bytes`, and its issues within as many again.

@@ -5,13 +5,15 @@ use super::read::{Task, first_views};
 use super::select::{Assignment, Selected, select};
 use super::work::Work;
 use super::{Control, Event, Inputs, Request, ReviewError, Selection, brief, prepare, progress, report};
-use crate::agent::opening;
+use crate::agent::{is_by_function, opening};
 use crate::ledger::Ledger;
 use crate::model::{Models, Tokens};
 use crate::report::{Plan, PlannedRun, SCHEMA};
 
 /// A typical reply, for estimates only.
 const REPLY_TOKENS: u64 = 300;
+/// The same for a reply about one function, with its second look.
+const FUNCTION_REPLY_TOKENS: u64 = 80;
 /// What a whole review comes to, as a multiple of the estimate for its first requests. That estimate errs high, and
 /// each turn of tool calls and each verification sends a prompt again. docs/performance.md has the measured runs.
 const WHOLE_REVIEW: [f64; 2] = [0.5, 10.0];
@@ -57,8 +59,11 @@ async fn plan_runs(inputs: &Inputs, ledger: &Ledger, selected: &[Selected]) -> (
             Ok(assignment) => plan_run(inputs, ledger, assignment).await,
             Err(run) => idle(&run.role, run.reason.clone()),
         };
-        if let Some(speed) = selected.as_ref().ok().and_then(|assignment| assignment.model.info().speed) {
-            let replies = (run.requests as u64 * REPLY_TOKENS) as f64 / speed.reply;
+        if let Ok(Assignment { model, contract, .. }) = selected
+            && let Some(speed) = model.info().speed
+        {
+            let reply = if is_by_function(model.as_ref(), contract) { FUNCTION_REPLY_TOKENS } else { REPLY_TOKENS };
+            let replies = (run.requests as u64 * reply) as f64 / speed.reply;
             *seconds.get_or_insert(0) += (run.input_tokens as f64 / speed.prompt + replies) as u64;
         }
         runs.push(run);

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::load::reason;
 use super::network::{CHUNK, Network};
 use super::text::TextCodec;
+use crate::model::constrained::Turn;
 use crate::model::{Conversation, ModelError, Reply, Speed, Stop, Tokens, constrained};
 
 /// With less room than this left in the window, a reply could not name a file, quote a line and describe a defect.
@@ -75,6 +76,30 @@ impl Generator {
         let (input, output) = (prompt as u64, draft.tokens().len() as u64);
         let used = Tokens { input, cache_read: remembered as u64, cache_write: 0, output };
         Ok(constrained::read(draft.text(), stop, used, conversation))
+    }
+
+    /// How likely a reply that begins with `start` is to go on with the first of two words, and not with the second.
+    pub fn likelihood(
+        &mut self,
+        turns: &[Turn],
+        start: &str,
+        words: [&str; 2],
+        wanted: &dyn Fn() -> bool,
+    ) -> Result<(f32, Tokens), ModelError> {
+        let mut tokens = self.codec.prompt(turns).map_err(ModelError::Unusable)?;
+        tokens.extend(self.codec.tokens(start));
+        if tokens.len() > self.window {
+            return Err(ModelError::Overflow);
+        }
+        let cache_read = self.network.remembered(&tokens) as u64;
+        let logits =
+            self.network.predict(&tokens, CHUNK, wanted).map_err(|error| ModelError::Rejected(reason(error)))?;
+        let logit = |word| self.codec.tokens(word).first().and_then(|token| logits.get(*token as usize)).copied();
+        let [first, second] = words.map(|word| logit(word).unwrap_or(f32::NEG_INFINITY));
+        Ok((
+            1.0 / (1.0 + (second - first).exp()),
+            Tokens { input: tokens.len() as u64, cache_read, ..Tokens::default() },
+        ))
     }
 }
 

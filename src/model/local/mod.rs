@@ -14,6 +14,7 @@ mod text;
 #[path = "../../../tests/it/local/tiny.rs"]
 mod tiny;
 mod worker;
+mod yes_or_no;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -68,6 +69,7 @@ pub async fn open(options: LocalOptions) -> Result<Opened, LocalError> {
         price: Some(Price::FREE),
         concurrency: 1,
         advisory: !options.settings.trusted,
+        by_function: !options.settings.trusted,
         speed: None,
     };
     let unloadable = |reason| LocalError::Unloadable { model: chosen.name.clone(), reason };

@@ -8,7 +8,7 @@ use std::thread;
 use tokio::sync::oneshot;
 
 use super::files::ModelFiles;
-use super::load;
+use super::{load, yes_or_no};
 use crate::model::{Conversation, ModelError, Reply, Speed};
 
 type ReplyRequest = (Conversation, oneshot::Sender<Result<Reply, ModelError>>);
@@ -39,7 +39,9 @@ impl Worker {
             };
             let _ = started.send(Ok(ready));
             for (conversation, caller) in queue {
-                let reply = generator.reply(&conversation, &|| !caller.is_closed());
+                let wanted = || !caller.is_closed();
+                let reply = generator.reply(&conversation, &wanted);
+                let reply = reply.and_then(|reply| yes_or_no::sift(&mut generator, &conversation, reply, &wanted));
                 let _ = caller.send(reply);
             }
         };

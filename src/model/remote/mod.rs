@@ -84,6 +84,7 @@ impl RemoteModel {
             price: price.or(listed.map(|listed| listed.price)).or(on_own_hardware.map(|_| Price::FREE)),
             concurrency: settings.concurrency.map_or(concurrency, NonZeroUsize::get),
             advisory: is_small && !settings.trusted,
+            by_function: false,
             speed: None,
         };
         let tools = match (settings.tools, described.and_then(|described| described.has_tools)) {

@@ -1,11 +1,15 @@
 //! The model inside the binary, on generated weights. `.ci/local-model` adds a real one.
 
+mod by_function;
 mod downloads;
 mod hub;
 mod reviews;
 mod tiny;
 
 use std::path::PathBuf;
+
+use serde_json::json;
+use tiny::Tiny;
 
 use crate::support::{Output, Project, Rolecall};
 
@@ -23,6 +27,18 @@ fn rolecall(project: &Project) -> Rolecall {
 
 fn review(rolecall: &Rolecall, model: &str) -> Output {
     rolecall.review(["--role", "brief", "--model", model])
+}
+
+/// The model's folder, and its name for `--model`.
+fn install(project: &Project, tiny: Tiny) -> (PathBuf, String) {
+    let folder = project.home.join("tiny");
+    tiny.write_safetensors(&folder);
+    let name = format!("local/{}", folder.display());
+    (folder, name)
+}
+
+fn trust(project: &Project, model: &str) {
+    project.operator_config(json!({"models": {model: {"trusted": true}}}).to_string());
 }
 
 fn files_in(folder: PathBuf) -> Vec<PathBuf> {

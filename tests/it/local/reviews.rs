@@ -5,16 +5,8 @@ use candle_core::quantized::GgmlDType;
 use serde_json::{Value, json};
 
 use super::tiny::{LLAMA, QWEN3, Tiny};
-use super::{files_in, project, review, rolecall};
+use super::{files_in, install, project, review, rolecall, trust};
 use crate::support::{Output, Project};
-
-/// The model's folder, and its name for `--model`.
-fn install(project: &Project, tiny: Tiny) -> (PathBuf, String) {
-    let folder = project.home.join("tiny");
-    tiny.write_safetensors(&folder);
-    let name = format!("local/{}", folder.display());
-    (folder, name)
-}
 
 fn edit(path: PathBuf, key: &str, value: Value) {
     let mut content: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
@@ -75,12 +67,12 @@ fn only_a_trusted_model_may_stand_at_a_gate() {
     let (_, model) = install(&project, LLAMA);
     let gated = || rolecall(&project).review(["--role", "brief", "--model", &model, "--fail-on", "high"]);
     gated().exits(2).says("advisory");
-    project.operator_config(json!({"models": {&model: {"trusted": true}}}).to_string());
+    trust(&project, &model);
     assert_eq!(gated().json()["advisory"], false);
 }
 
 #[test]
-fn the_window_decides_how_a_change_is_split() {
+fn the_window_decides_how_a_change_is_split_for_a_trusted_model() {
     let usage = |context: usize| {
         let project = project();
         for file in 0..3 {
@@ -88,6 +80,7 @@ fn the_window_decides_how_a_change_is_split() {
             project.write(format!("src/{file}.rs"), lines);
         }
         let (_, model) = install(&project, Tiny { context, ..LLAMA });
+        trust(&project, &model);
         review(&rolecall(&project), &model).exits(0).run_of("brief")["usage"].clone()
     };
     let whole = usage(16_384);
@@ -101,6 +94,7 @@ fn the_window_is_capped_whatever_the_model_claims() {
     let lines: String = (0..3000).map(|line| format!("const VALUE_{line}: u32 = {line};\n")).collect();
     project.write("src/long.rs", lines);
     let (_, model) = install(&project, Tiny { context: 1 << 30, ..LLAMA });
+    trust(&project, &model);
     let plan = rolecall(&project).review(["--role", "brief", "--model", &model, "--dry-run"]).exits(0).json();
     assert!(plan["runs"][0]["requests"].as_u64() > Some(1), "{plan}");
 }
@@ -115,11 +109,12 @@ fn lack_of_memory_shrinks_the_window_to_4096_tokens_and_no_further() {
         let plan = rolecall(&project).review(["--role", "brief", "--model", &model, "--dry-run"]).exits(0).json();
         plan["runs"][0]["requests"].as_u64().unwrap()
     };
+    trust(&project, &model);
     let with_room = requests();
     // A dry run reads only the dimensions, and these take a quarter of a gigabyte for each token.
     edit(folder.join("config.json"), "num_hidden_layers", json!(1 << 20));
     let without_room = requests();
-    project.operator_config(json!({"models": {&model: {"window": 4096}}}).to_string());
+    project.operator_config(json!({"models": {&model: {"trusted": true, "window": 4096}}}).to_string());
     assert!(without_room > with_room);
     assert_eq!(without_room, requests());
 

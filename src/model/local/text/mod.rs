@@ -11,7 +11,7 @@ mod vocabulary;
 use std::sync::Arc;
 
 use llguidance::api::TopLevelGrammar;
-use llguidance::toktrie::TokEnv;
+use llguidance::toktrie::{TokEnv, TokenizerEnv};
 use llguidance::{Matcher, ParserFactory};
 use serde_json::Value;
 
@@ -68,6 +68,11 @@ impl TextCodec {
     /// The turns in the model's own layout, up to where its reply begins.
     pub fn prompt(&self, turns: &[Turn]) -> Result<Vec<u32>, String> {
         self.vocabulary.encode(&self.template.render(turns)?)
+    }
+
+    /// `text` as part of a reply.
+    pub fn tokens(&self, text: &str) -> Vec<u32> {
+        self.vocabulary.tokenize_bytes(text.as_bytes())
     }
 
     /// An empty reply to `conversation`, to be written within `cap` tokens.

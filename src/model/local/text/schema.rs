@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::{Conversation, Message, SUBMIT, ToolCall, ToolSpec, constrained, quotable};
+use crate::model::{Conversation, SUBMIT, ToolCall, ToolSpec, constrained, quotable};
 
 /// The tokens that one finding or checklist item takes, its path and quote included.
 const TOKENS_AN_ITEM: usize = 200;
@@ -29,6 +29,7 @@ fn of_tools(mut tools: Vec<ToolSpec>, conversation: &Conversation, cap: usize) -
             Bounds { items: (cap / TOKENS_AN_ITEM).max(1), characters: cap * CHARACTERS_A_TOKEN },
         );
         if tool.name == SUBMIT {
+            leave_room_for_findings(&mut tool.parameters);
             quotable::narrow(tool, &conversation.quotable);
         }
     }
@@ -40,13 +41,18 @@ fn of_tools(mut tools: Vec<ToolSpec>, conversation: &Conversation, cap: usize) -
     schema
 }
 
+/// The analysis comes first, and could use up the reply.
+fn leave_room_for_findings(schema: &mut Value) {
+    if schema["required"] == json!(["findings"])
+        && let Some(analysis) = schema.pointer_mut("/properties/analysis").and_then(Value::as_object_mut)
+    {
+        lower(analysis, "minLength", "maxLength", CHARACTERS_IN_AN_ITEM);
+    }
+}
+
 /// A model that always takes the likeliest token, once it has repeated a call, repeats it until the budget is gone.
 fn is_going_in_circles(conversation: &Conversation) -> bool {
-    let calls = conversation.messages.iter().flat_map(|message| match message {
-        Message::Assistant(reply) => reply.calls.as_slice(),
-        _ => &[],
-    });
-    let calls: Vec<&ToolCall> = calls.collect();
+    let calls: Vec<&ToolCall> = conversation.replies().flat_map(|reply| &reply.calls).collect();
     let same = |a: &ToolCall, b: &ToolCall| a.name == b.name && a.arguments == b.arguments;
     calls.iter().enumerate().any(|(index, call)| calls.iter().take(index).any(|earlier| same(earlier, call)))
 }
