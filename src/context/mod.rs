@@ -17,7 +17,7 @@ mod syntax;
 pub use evidence::{Evidence, read_sarif};
 pub use source::SourceFile;
 pub use sources::Sources;
-pub use syntax::{DefinitionKind, compile_patterns, definition, is_comment, is_import};
+pub use syntax::{DefinitionKind, compile_patterns, definition, is_import, is_preamble};
 
 use self::change::ChangedFile;
 use self::excerpts::Excerpts;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use super::syntax::{
-    Definition, DefinitionKind, DefinitionSpan, find_definition, imported_words, is_comment, is_import,
+    Definition, DefinitionKind, DefinitionSpan, find_definition, imported_words, is_comment, is_import, is_preamble,
 };
 use crate::sync::lock;
 
@@ -46,9 +46,14 @@ impl SourceFile {
         self.text[*start..end].trim_end_matches(['\r', '\n'])
     }
 
-    /// Each line that has `word`, perhaps more than once.
+    /// Each line that has `word`. A minified line has it thousands of times, and is given once.
     pub fn lines_with(&self, word: &str) -> impl Iterator<Item = usize> {
-        self.text.match_indices(word).map(|(offset, _)| self.starts.partition_point(|start| *start <= offset) - 1)
+        let first_from = move |line: usize| {
+            let from = *self.starts.get(line)?;
+            let offset = from + self.text[from..].find(word)?;
+            Some(self.starts.partition_point(|start| *start <= offset) - 1)
+        };
+        std::iter::successors(first_from(0), move |line| first_from(line + 1))
     }
 
     /// Whether `word` is a module or a name in its imports.
@@ -108,9 +113,7 @@ impl SourceFile {
                 }
             }
         }
-        let is_preamble =
-            |at: &usize| is_comment(self.line(*at)) || self.line(*at).trim_start().starts_with(['@', '#']);
-        header - (0..header).rev().take(PREAMBLE_LINES).take_while(is_preamble).count()..end
+        header - (0..header).rev().take(PREAMBLE_LINES).take_while(|at| is_preamble(self.line(*at))).count()..end
     }
 
     /// The line that says which type the definition at `header` is a member of: the `class` or `impl` around it, or

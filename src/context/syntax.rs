@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefinitionKind {
     Function,
@@ -137,6 +139,11 @@ pub fn any_of(names: &[&str]) -> String {
     }
 }
 
+/// A comment or an attribute, which belongs to the definition below it.
+pub fn is_preamble(line: &str) -> bool {
+    is_comment(line) || line.trim_start().starts_with(['@', '#'])
+}
+
 pub fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     ["//", "/*", "* ", "*/", "# ", "-- ", "\"\"\""].iter().any(|start| line.starts_with(start)) || line == "*"
@@ -157,7 +164,7 @@ pub fn is_import(line: &str) -> bool {
 pub fn imported_words(line: &str) -> impl Iterator<Item = &str> {
     let mut parts = line.split(['"', '\'']);
     let (names, path) = (parts.next(), parts.next().filter(|path| path.contains(['/', '.'])));
-    let parts = names.into_iter().chain(path.and_then(|path| path.rsplit('/').next()));
+    let parts = names.into_iter().chain(path.map(text::file_name));
     parts.flat_map(|part| part.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter)))
 }
 

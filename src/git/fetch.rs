@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::fs;
 use tokio::sync::OnceCell;
@@ -46,14 +47,11 @@ impl Repository {
         let wanted: Vec<&str> = commits.iter().chain([&tip]).map(|commit| commit.as_str()).collect();
         let Some(cache) = &self.cache else { return self.fetch_shallow(remote, &wanted).await };
         let fetch = || self.fetch_into(&cache.path, remote, tip, &wanted);
-        let mut first = None;
+        let mut was_first = false;
         if !cache.path.join(CACHED_TIP).exists() {
-            cache.first_fetch.get_or_init(|| async { first = Some(fetch().await) }).await;
+            cache.first_fetch.get_or_try_init(|| fetch().inspect(|_| was_first = true)).await?;
         }
-        match first {
-            Some(fetched) => fetched,
-            None => fetch().await,
-        }
+        if was_first { Ok(()) } else { fetch().await }
     }
 
     /// Fetches what the full name `reference` points at, at depth 1, if the remote has it.

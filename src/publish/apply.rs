@@ -65,10 +65,19 @@ impl Publisher<'_> {
             join!(self.open_threads(&plan.threads, &sticky, author), self.update_threads(&plan.updates));
         let has_new_threads = refused.is_ok() && !plan.threads.is_empty();
         let (threads, standing) = join!(
-            OptionFuture::from(has_new_threads.then(|| self.delete_repeated_threads(author))),
+            OptionFuture::from(has_new_threads.then(|| self.list(CommentKind::Inline, author))),
             self.keep_oldest(&sticky, author, has_new_threads),
         );
-        let (Standing { lost_to, is_unchanged }, refused, threads) = (standing?, refused?, threads.transpose()?);
+        let (mut standing, refused, threads) = (standing?, refused?, threads.transpose()?);
+        let repeats = threads.as_ref().map(repeated_threads).unwrap_or_default();
+        for id in &repeats {
+            self.client.delete_comment(self.pull.repo(), CommentKind::Inline, *id).await?;
+        }
+        if !repeats.is_empty() {
+            // The other run may have written to the comment while these were deleted.
+            standing = self.keep_oldest(&sticky, author, true).await?;
+        }
+        let Standing { lost_to, is_unchanged } = standing;
         let linked = threads.filter(|_| is_unchanged).as_ref().map(linked).filter(|linked| linked != body);
         Ok(Applied {
             lost_to,
@@ -198,17 +207,6 @@ impl Publisher<'_> {
         write_once(write, find).await
     }
 
-    /// Two runs at once each post the same findings. Both then delete the later thread of each pair.
-    async fn delete_repeated_threads(self, author: &str) -> Result<Posted, GithubError> {
-        let now = self.list(CommentKind::Inline, author).await?;
-        let mut seen = HashSet::new();
-        let repeats = now.threads().filter(|thread| !seen.insert(thread.finding) && thread.replies().next().is_none());
-        for id in repeats.map(|thread| thread.first.id).collect::<Vec<_>>() {
-            self.client.delete_comment(self.pull.repo(), CommentKind::Inline, id).await?;
-        }
-        Ok(now)
-    }
-
     /// The comment says all of this too, so a failure is only a warning. Each kind of write gives up at its first,
     /// which is nearly always for want of a permission.
     async fn update_threads(self, updates: &[ThreadUpdate]) -> Vec<String> {
@@ -232,6 +230,13 @@ impl Publisher<'_> {
         }
         warnings
     }
+}
+
+/// Two runs at once each post the same findings. Both then delete the later thread of each pair.
+fn repeated_threads(posted: &Posted) -> Vec<u64> {
+    let mut seen = HashSet::new();
+    let repeats = posted.threads().filter(|thread| !seen.insert(thread.finding) && thread.replies().next().is_none());
+    repeats.map(|thread| thread.first.id).collect()
 }
 
 fn is_for(comment: &InlineComment, finding: &str) -> bool {

@@ -37,12 +37,15 @@ pub async fn job<'a>(inputs: &Inputs, task: &'a Task<'_>, view: &View) -> AgentJ
         let hunks = shown.iter_mut().flat_map(|file| &mut file.hunks);
         hunks.for_each(|hunk| hunk.lines.retain(|line| line.kind != LineKind::Context));
     }
-    let opening = preamble(inputs, task, &paths(diff, &view.pieces)) + &history(diff, task, view);
+    let paths = paths(diff, &view.pieces);
+    let opening = preamble(inputs, task, &paths) + &history(diff, task, view);
     let mut job = job_with(task, opening.clone() + &fence_diff("the diff", &shown), quotable(&shown));
     if output.has_findings() && job.model.info().by_function {
         let functions = job.functions.insert(by_function::show(&inputs.workspace.change, &view.pieces).await);
         if agent::is_by_function(job.model, job.contract) {
-            job.message = functions.concat() + &asked(task);
+            // A rename has no function to show, and a fallback model would refuse an empty message.
+            let code = if functions.is_empty() { fence_diff("the diff", &shown) } else { functions.concat() };
+            job.message = code + &asked(task) + &rewritten_findings(task, &paths);
             return job;
         }
     }

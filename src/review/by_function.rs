@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::agent::prompt::fence;
 use crate::change::Change;
-use crate::context::{DefinitionKind, SourceFile, definition, is_comment};
+use crate::context::{DefinitionKind, SourceFile, definition, is_preamble};
 use crate::diff::{Content, FileDiff, Line, LineKind, Piece, Side};
 use crate::limits::model::{FUNCTION_BYTES, WHOLE_FUNCTION_LINES};
 
@@ -47,7 +47,7 @@ fn functions(lines: &[Line]) -> Vec<Range<usize>> {
         // Its comment and attributes belong to it, and so do the lines that it replaces.
         let leads = |line: &&Line| match line.kind {
             LineKind::Removed => header.kind == LineKind::Added,
-            _ => is_comment(&line.text) || line.text.trim_start().starts_with(['@', '#']),
+            _ => is_preamble(&line.text),
         };
         let cut = at - lines[start..at].iter().rev().take_while(leads).count();
         if has_change(&lines[start..cut]) && has_change(&lines[cut..]) {

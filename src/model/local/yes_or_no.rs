@@ -41,6 +41,9 @@ pub fn sift(
 /// None for a finding that is about none of `functions`.
 fn question(finding: &Value, functions: &[String]) -> Option<String> {
     let (path, quote) = (finding["path"].as_str()?, finding["quote"].as_str()?);
-    let function = functions.iter().find(|function| function.contains(path) && function.contains(quote))?;
+    let changes_quote = |line: &str| line.starts_with(['+', '-']) && line.contains(quote);
+    let is_about =
+        |function: &&String| function.lines().any(|line| line == path) && function.lines().any(changes_quote);
+    let function = functions.iter().find(is_about)?;
     Some(format!("{function}A reviewer says of the line {}: {}\n{QUESTION}", finding["quote"], finding["description"]))
 }
