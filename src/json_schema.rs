@@ -18,6 +18,11 @@ pub fn with_optional<'a>(
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
+/// The names of the properties that an object must have.
+pub fn required(schema: &Value) -> impl Iterator<Item = &str> {
+    schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
 pub fn string() -> Value {
     json!({"type": "string"})
 }

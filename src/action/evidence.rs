@@ -1,10 +1,11 @@
 //! SARIF files that earlier steps of the workflow hand in.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::runner::{self, AnnotationLevel};
 use crate::context::{self, Evidence};
+use crate::limits::read_past;
 use crate::limits::render::SARIF_BYTES;
 use crate::operator;
 
@@ -35,5 +36,5 @@ fn files_at(path: &Path) -> Vec<PathBuf> {
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<Evidence>> {
-    Ok(context::read_sarif(&super::read_past(path, SARIF_BYTES)?)?)
+    Ok(context::read_sarif(&read_past(File::open(path)?, SARIF_BYTES)?)?)
 }

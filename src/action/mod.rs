@@ -5,8 +5,6 @@ mod results;
 mod runner;
 
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
@@ -16,6 +14,7 @@ use self::runner::AnnotationLevel;
 use crate::git::Repository;
 use crate::github::{Client, Credentials, Hosts, reports_branch};
 use crate::limits::github::EVENT_BYTES;
+use crate::limits::read_past;
 use crate::operator::{self, Operator};
 use crate::pull::{self, Handled, Host, Ignored, ModelSource, PullError, Trigger, Workflow};
 use crate::report::Exit;
@@ -95,14 +94,8 @@ fn required(name: &str) -> anyhow::Result<String> {
 
 fn read_event() -> anyhow::Result<Vec<u8>> {
     let path = required("GITHUB_EVENT_PATH")?;
-    read_past(Path::new(&path), EVENT_BYTES).with_context(|| format!("cannot read the event at {path}"))
-}
-
-/// At most one byte more than `limit`, which is enough for its reader to refuse it.
-fn read_past(path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let event = File::open(&path).and_then(|file| read_past(file, EVENT_BYTES));
+    event.with_context(|| format!("cannot read the event at {path}"))
 }
 
 /// The runner interrupts a cancelled job, then terminates it, and kills it ten seconds in: time to conclude the check.

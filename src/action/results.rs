@@ -126,7 +126,7 @@ fn write_reports(review: &Review) -> anyhow::Result<Vec<(&'static str, String)>>
     if !review.is_answer {
         files.push((ReportPath::parse(SARIF_FILE)?, render::sarif(&review.report, &review.setting.sanitiser)));
         // Code scanning refuses an unfinished run, and to call it finished would close the alerts in unread files.
-        if !matches!(review.report.outcome, Outcome::Partial | Outcome::Failed) {
+        if !review.report.outcome.is_unfinished() {
             named.push(("sarif", SARIF_FILE));
         }
     }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::AgentJob;
 use crate::limits::model::REASON_CHARACTERS;
 use crate::model::{SUBMIT, ToolSpec};
-use crate::outputs;
+use crate::{json_schema, outputs};
 
 pub(super) fn submit_tool(job: &AgentJob) -> ToolSpec {
     let output = &job.contract.output;
@@ -23,7 +23,7 @@ pub(super) fn submit_tool(job: &AgentJob) -> ToolSpec {
 
 /// Leaves an object's schema with its required properties only, starting with `first`.
 fn keep_required(schema: &mut Value, first: &str) {
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let kept = std::iter::once(first).chain(required).map(|name| (name.to_owned(), schema["properties"][name].clone()));
+    let names = std::iter::once(first).chain(json_schema::required(schema));
+    let kept = names.map(|name| (name.to_owned(), schema["properties"][name].clone()));
     schema["properties"] = kept.collect::<Map<_, _>>().into();
 }

@@ -1,7 +1,7 @@
 //! `rolecall findings`.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 
 use anyhow::{Context, bail};
 use serde_json::json;
@@ -12,6 +12,7 @@ use crate::catalog::{Catalog, ProjectSource};
 use crate::git::Checkout;
 use crate::ledger::FindingList;
 use crate::limits::change::LOCAL_REPORT_BYTES;
+use crate::limits::read_past;
 use crate::operator::Operator;
 use crate::pull::PostedReview;
 use crate::render::{self, Page, Sanitiser};
@@ -81,10 +82,12 @@ async fn of_last_review() -> anyhow::Result<FindingList> {
     let checkout = Checkout::discover(&std::env::current_dir().context("the current folder cannot be read")?).await?;
     let catalog = Catalog::load(ProjectSource::working_tree(&checkout).await?, &Operator::load()?).await?;
     let path = checkout.root().join(&catalog.settings.reports.folder).join("report.json");
-    let mut bytes = Vec::new();
-    match File::open(&path).and_then(|file| file.take(LOCAL_REPORT_BYTES as u64).read_to_end(&mut bytes)) {
+    let bytes = match File::open(&path).and_then(|file| read_past(file, LOCAL_REPORT_BYTES)) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!("there is no review in this checkout; run `rolecall review`, or name a pull request")
+        }
+        Ok(bytes) if bytes.len() > LOCAL_REPORT_BYTES => {
+            bail!("{} is larger than {LOCAL_REPORT_BYTES} bytes; review a smaller change", path.display())
         }
         read => read.with_context(|| format!("{} cannot be read", path.display()))?,
     };

@@ -35,8 +35,7 @@ pub(super) fn describe(evidence: &[Evidence], files: &[FileDiff], max_bytes: usi
     for file in files {
         for remark in evidence.iter().filter(|remark| remark.is_about(&file.path)) {
             let in_hunk = file.lines().any(|line| line.number(Side::Head) == Some(remark.line));
-            let said =
-                format!("{}: {}", remark.source, remark.message).split_whitespace().collect::<Vec<_>>().join(" ");
+            let said = text::single_spaced(&format!("{}: {}", remark.source, remark.message));
             let said = text::shorten(&said, 2 * CONTEXT_LINE_BYTES);
             remarks.push((in_hunk, format!("{}:{} {said}\n", file.path, remark.line)));
         }

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use super::source::SourceFile;
 use super::syntax::is_source;
-use crate::diff::Mode;
 use crate::git::{GitError, Snapshot};
 use crate::limits::render::{CONTEXT_FILE_BYTES, CONTEXT_KEPT_BYTES};
 use crate::sync::lock;
@@ -27,7 +26,7 @@ impl Sources {
         if let Some(source) = lock(&self.0).files.get(path) {
             return Ok(source.clone());
         }
-        let is_file = head.entry(path).is_some_and(|entry| matches!(entry.mode, Mode::File | Mode::Executable));
+        let is_file = head.entry(path).is_some_and(|entry| entry.mode.is_file());
         let read = if is_file && is_source(path) { head.read(path).await } else { Ok(None) };
         let bytes = match read {
             Ok(Some(bytes)) if bytes.len() <= CONTEXT_FILE_BYTES => bytes,

@@ -1,12 +1,13 @@
 //! The file that keeps a model's replies, so that eval cases can run again with no model.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
 use cap_std::fs::{Dir, OpenOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::persona::RECORDING_BYTES;
+use crate::limits::read_past;
 use crate::model::{ModelInfo, Reply};
 use crate::text;
 
@@ -72,12 +73,10 @@ impl Recording {
     }
 
     pub fn read(root: &Dir, path: &str) -> Result<Self, RecordingError> {
-        let mut bytes = Vec::new();
         match root.open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(RecordingError::Missing),
-            file => file?.take(RECORDING_BYTES as u64 + 1).read_to_end(&mut bytes)?,
-        };
-        Self::parse(&bytes)
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(RecordingError::Missing),
+            file => Self::parse(&read_past(file?, RECORDING_BYTES)?),
+        }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, RecordingError> {

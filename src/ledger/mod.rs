@@ -73,13 +73,13 @@ pub struct Published {
 }
 
 impl Published {
+    pub fn is_for(&self, head: &ObjectId) -> bool {
+        self.head.as_ref() == Some(head)
+    }
+
     /// The head that was reviewed before `head`, and what was open there. A rerun gets the same answer as the first run.
     pub fn before(&self, head: &ObjectId) -> (Option<&ObjectId>, &BTreeSet<FindingId>) {
-        if self.head.as_ref() == Some(head) {
-            (self.since.as_ref(), &self.open_before)
-        } else {
-            (self.head.as_ref(), &self.open)
-        }
+        if self.is_for(head) { (self.since.as_ref(), &self.open_before) } else { (self.head.as_ref(), &self.open) }
     }
 }
 

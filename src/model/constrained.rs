@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::conversation::NativeTurn;
 use super::{Conversation, Message, Reply, SUBMIT, Stop, Tokens, ToolCall, ToolSpec};
+use crate::json_schema::required;
 
 /// One message of a plain chat. After the system turn, user and assistant alternate, as strict templates demand.
 #[derive(Clone, Debug, Serialize)]
@@ -102,8 +103,7 @@ fn signature(schema: &Value) -> String {
         return join(alternatives.iter().map(signature).collect());
     }
     if let Some(properties) = schema["properties"].as_object().filter(|_| schema["$defs"].is_null()) {
-        let is_required =
-            |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+        let is_required = |name: &str| required(schema).any(|one| one == name);
         let field = |(name, schema): (&String, _)| {
             format!("{name}{}: {}", if is_required(name) { "" } else { "?" }, signature(schema))
         };

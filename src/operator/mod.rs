@@ -1,13 +1,14 @@
 //! Whoever runs rolecall: their environment, their `config.yml` and their folders. A repository can set none of it.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
 use crate::config::{self, OperatorConfig, Overrides};
 use crate::limits::persona::FILE_BYTES;
+use crate::limits::read_past;
 use crate::yaml::{Diagnostic, Document, Notice};
 
 /// Holds the config's text, in place of the file. The Action passes its `operator-config` input so.
@@ -83,12 +84,11 @@ fn parse_config(name: String, bytes: &[u8]) -> Result<OperatorConfig, Box<Notice
 
 fn read_config(path: &Path) -> Result<OperatorConfig, Box<Notice>> {
     let name = path.display().to_string();
-    let mut bytes = Vec::new();
-    let fault = match File::open(path).and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+    let fault = match File::open(path).and_then(|file| read_past(file, FILE_BYTES)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(OperatorConfig::default()),
         Err(error) => format!("it cannot be read: {error}"),
-        Ok(length) if length > FILE_BYTES => format!("it is larger than {FILE_BYTES} bytes"),
-        Ok(_) => return parse_config(name, &bytes),
+        Ok(bytes) if bytes.len() > FILE_BYTES => format!("it is larger than {FILE_BYTES} bytes"),
+        Ok(bytes) => return parse_config(name, &bytes),
     };
     Err(Box::new(Notice::about(name, Diagnostic::error(fault))))
 }

@@ -3,7 +3,7 @@
 use super::{OwnThread, Posted};
 use crate::ledger::Published;
 use crate::render::Sanitiser;
-use crate::report::{Closed, FindingId, Outcome, Report};
+use crate::report::{Closed, FindingId, Report};
 
 /// Start the keys of the replies that say what became of a finding.
 const FIXED: &str = "fixed:";
@@ -28,7 +28,7 @@ pub fn updates(
     orphans: &[OwnThread<'_>],
 ) -> Vec<ThreadUpdate> {
     // An orphan's finding is known to be gone only once the whole head has been reviewed.
-    let is_whole = matches!(report.outcome, Outcome::Clean | Outcome::Findings) && report.pending.is_empty();
+    let is_whole = report.is_whole();
     let updates = posted.threads().filter_map(|thread| {
         let id: FindingId = thread.finding.parse().ok()?;
         let is_its = |closed: &&Closed| closed.finding.id == id;

@@ -34,7 +34,7 @@ pub fn publish<'a>(
 ) -> BoxFuture<'a, Result<Option<Publication>, PullError>> {
     Box::pin(async move {
         let (mut was_overtaken, mut merges) = (false, 0);
-        let is_repeat = state.ledger.published.head.as_ref() == Some(&run.pull.head.sha);
+        let is_repeat = state.ledger.published.is_for(&run.pull.head.sha);
         loop {
             let error = match read_again(run, state, run.pull.has_comments() || merges > 0).await {
                 Ok(None) => return Ok(None),

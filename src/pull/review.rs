@@ -161,7 +161,7 @@ async fn skipped(run: &PullRun<'_>, state: &mut PullState, check: &mut Check) ->
     let settings = &source.catalog.settings;
     let Some(reason) = skip::reason(run, &settings.skip).await else { return Ok(None) };
     let known = Order::of(Selection::Nobody);
-    if state.ledger.published.head.as_ref() == Some(&run.pull.head.sha) {
+    if state.ledger.published.is_for(&run.pull.head.sha) {
         return review(run, state, check, &known).await.map(Some);
     }
     // State that could not be read may have held such a finding.
@@ -187,7 +187,7 @@ async fn hold(
     remedy: &str,
 ) -> Result<Handled, PullError> {
     tracing::debug!(why, "not reviewing");
-    if state.ledger.published.head.as_ref() == Some(&run.pull.head.sha) {
+    if state.ledger.published.is_for(&run.pull.head.sha) {
         // This very commit has been reviewed, and the check goes on saying how.
         return review(run, state, check, &Order::of(Selection::Nobody)).await;
     }

@@ -115,7 +115,7 @@ pub async fn conclude(
 pub async fn waits_for_edit(host: &Host, repo: &Repo, number: u64, head: &ObjectId) -> Result<bool, PullError> {
     if let Some(lease) = &host.lease
         && let Ok(ledger) = Ledger::decode(&lease.ledger().await?.unwrap_or_default())
-        && ledger.published.head.as_ref() == Some(head)
+        && ledger.published.is_for(head)
         && !check::is_open(host).await?
     {
         return Ok(false);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::outputs::{self, Block};
-use crate::report::{FileStatus, Outcome, Output, Report, Run};
+use crate::report::{FileStatus, Output, Report, Run};
 use crate::text::grouped;
 
 const SUMMARIZER: &str = "pr-summarizer";
@@ -53,8 +53,7 @@ pub fn looked_for_findings(report: &Report) -> bool {
 
 /// Files in which no persona has a finding. None is called clean while any of the review is missing.
 pub fn clean_files(report: &Report) -> Vec<&str> {
-    let is_whole = matches!(report.outcome, Outcome::Clean | Outcome::Findings) && report.pending.is_empty();
-    if !is_whole || !looked_for_findings(report) {
+    if !report.is_whole() || !looked_for_findings(report) {
         return Vec::new();
     }
     let placed = report.findings.iter().map(|finding| &finding.path);

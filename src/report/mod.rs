@@ -127,6 +127,11 @@ pub struct ContractChange {
 }
 
 impl Report {
+    /// Whether all of the change has been reviewed.
+    pub fn is_whole(&self) -> bool {
+        matches!(self.outcome, Outcome::Clean | Outcome::Findings) && self.pending.is_empty()
+    }
+
     /// A report with nothing in it yet.
     pub fn new(outcome: Outcome, model: String, base: ObjectId, head: ObjectId) -> Self {
         Self {

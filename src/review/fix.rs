@@ -7,7 +7,7 @@ use super::brief::quotable;
 use crate::agent::prompt::fence;
 use crate::agent::{AgentJob, Halt, Placed, Submission, converse};
 use crate::change::Change;
-use crate::diff::{EditedFile, Mode, Side, is_escaped, notebook};
+use crate::diff::{EditedFile, Side, is_escaped, notebook};
 use crate::limits::change::{GROUP_BYTES, PROSE_BYTES};
 use crate::persona::Persona;
 use crate::report::{Finding, Usage};
@@ -95,7 +95,7 @@ async fn apply(change: &Change, edits: &[Placed]) -> Option<Vec<EditedFile>> {
         let new = suggestion.as_deref()?;
         // A loose quote will do if the replacement's indentation shows that it stands for whole lines.
         let is_whole = place.exact || (!indentation(new).is_empty() && indentation(new) == indentation(&place.code));
-        let is_file = matches!(change.head.entry(&place.path)?.mode, Mode::File | Mode::Executable);
+        let is_file = change.head.entry(&place.path)?.mode.is_file();
         // The model was shown something other than the file's own text.
         let is_altered = !text::is_verbatim(&place.code) || notebook::is_notebook(&place.path);
         if !is_whole || !is_file || is_altered || place.side != Side::Head || is_escaped(&place.path) {

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::json::parse_all;
 use super::names::{normalised, only};
+use crate::json_schema::required;
 
 /// Other words for the values of enums. One is taken only where the enum has that value and not the word itself. There
 /// is none for `refuted`, since a guess must not close a finding.
@@ -32,8 +33,7 @@ const KEY_SYNONYMS: &[(&str, &[&str])] = &[
 
 pub fn fit(arguments: &mut Value, schema: &Value) {
     // A list by itself is the value of the one list that is required. An empty one may be PHP's way to write `{}`.
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let list = only(required.filter(|name| schema["properties"][name]["type"] == "array"));
+    let list = only(required(schema).filter(|name| schema["properties"][name]["type"] == "array"));
     if let Some(name) = list.filter(|name| arguments.get(0).is_some_and(|first| first.get(name).is_none())) {
         *arguments = json!({name: arguments.take()});
     }
@@ -87,8 +87,7 @@ impl<'a> SchemaReader<'a> {
 
     fn fit_object(&self, fields: &mut Map<String, Value>, schema: &'a Value) {
         let Some(properties) = schema["properties"].as_object() else { return };
-        let is_required =
-            |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+        let is_required = |name: &str| required(schema).any(|one| one == name);
         // Where the schema takes other keys too, an unknown key is a slip only if a required one is missing.
         let takes_no_other = schema["additionalProperties"] == false;
         let is_lacking =

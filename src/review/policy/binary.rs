@@ -31,7 +31,7 @@ enum NameSays {
 }
 
 fn name_says(path: &str) -> NameSays {
-    let (name, extension) = (path.rsplit('/').next().unwrap_or(path), extension(path));
+    let (name, extension) = (text::file_name(path), extension(path));
     let (by_extension, by_name) = (get_extension_tags(&extension), tags_from_filename(name));
     // `Dockerfile.prod` is text, and `README.docx` is not.
     let is_text = by_extension.contains("text") || (by_name.contains("text") && !by_name.contains("plain-text"));

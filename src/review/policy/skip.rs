@@ -3,6 +3,7 @@
 use crate::contract::PathFilter;
 use crate::git::{Attributes, GitError};
 use crate::review::Subject;
+use crate::text;
 
 const LOCK_FILES: &str = "Cargo.lock package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb \
     deno.lock go.sum go.work.sum poetry.lock uv.lock pdm.lock pixi.lock Pipfile.lock composer.lock Gemfile.lock \
@@ -50,9 +51,8 @@ impl BuiltInSkip {
             Self::Generated(ending) => (attributes.not_generated, ending),
             Self::Encrypted => return false,
         };
-        let names_it = |word: &str| {
-            path.rsplit('/').next() == Some(word) || mark.is_some_and(|mark| word.trim_start_matches('*') == mark)
-        };
+        let names_it =
+            |word: &str| text::file_name(path) == word || mark.is_some_and(|mark| word.trim_start_matches('*') == mark);
         let matching = exceptions.iter().filter(|exception| exception.allows(path)).flat_map(PathFilter::patterns);
         by_attribute || matching.flat_map(|glob| glob.split(['/', '{', ',', '}'])).any(names_it)
     }

@@ -161,6 +161,16 @@ fn a_change_with_no_line_to_judge_gets_no_finding() {
     let project = project();
     project.commit("Subtract");
     fs::rename(project.root.join("src/lib.rs"), project.root.join("src/sums.rs")).unwrap();
-    let output = review(&rolecall(&project), &accuser(&project, "Yes")).exits(0);
+    let (output, calls) = traced(&project, &accuser(&project, "Yes"));
     assert_eq!((&output.run_of("brief")["status"], findings(&output)), (&json!("done"), Vec::new()));
+    assert!(calls[0]["request"]["messages"][0]["text"].as_str().unwrap().contains("renamed from"), "{calls:?}");
+}
+
+#[test]
+fn a_prompt_that_opens_with_a_heading_is_not_cut_down_to_it() {
+    let project = project();
+    let persona = format!("---\noutput: findings\n---\n# Sums\n\n{}", "Check each sum. ".repeat(60));
+    project.write_home(".agents/brief.md", persona);
+    let (_, calls) = traced(&project, &accuser(&project, "No"));
+    assert!(calls[0]["request"]["system"].as_str().unwrap().starts_with("# Sums\n\nCheck each sum."), "{calls:?}");
 }
