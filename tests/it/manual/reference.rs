@@ -150,7 +150,7 @@ fn the_apps_settings_and_their_defaults() {
 fn the_apps_permissions_events_routes_and_metrics() {
     let manifest = read("src/github/app/manifest.rs");
     let asked: String = captures(r#"(?s)(EVENTS: .*?\];\n|AppPermission::\w+\("\w+")"#, &manifest);
-    let by_hand: String = captures(r"(?m)^(- .*)", &section("app", "Set it up"));
+    let by_hand: String = captures(r"(?m)^((?:- |  ).*)", &section("app", "Set it up"));
     assert_same("permissions and events", &code_spans(&by_hand), &captures(r#""(\w+)""#, &asked));
 
     let (scene, text) = (server::scene::Scene::new(), section("app", "Watch it"));

@@ -45,7 +45,10 @@ fn a_server_that_refuses_tools_is_given_a_schema_from_then_on() {
             );
         finds_the_bug(&Project::with_change(), &model);
         let [_, second, third] = model.calls().try_into().unwrap();
-        assert_has(&second.system(), &["- read_file {path: string, start_line?: integer", "- submit {findings: [{"]);
+        assert_has(
+            &second.system(),
+            &["- read_file {path: string, start_line?: integer", "- submit {analysis?: string, findings: [{"],
+        );
         assert_eq!(schema(&second), schema(&third));
         let roles: Vec<&Value> = third.body["messages"].as_array().unwrap().iter().map(|one| &one["role"]).collect();
         assert_eq!(roles, ["system", "user", "assistant", "user"]);
