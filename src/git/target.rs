@@ -25,7 +25,7 @@ pub struct LocalChange {
     pub head: ObjectId,
     /// The messages of its commits, which stand in for a pull request's description.
     pub messages: String,
-    /// What was compared, if no base was found and the user may have meant more.
+    /// What was compared, if the user may have meant something else.
     pub note: Option<String>,
 }
 
@@ -54,9 +54,7 @@ impl Checkout {
         let repository = self.borrow()?;
         let comparison = match target {
             LocalTarget::Current => self.current(&repository).await?,
-            LocalTarget::Staged => {
-                Comparison::of_uncommitted(self.find("HEAD").await?, self.staged_tree(&repository).await?)
-            }
+            LocalTarget::Staged => self.staged(&repository).await?,
             LocalTarget::Everything => Comparison::of_uncommitted(None, self.working_tree(&repository).await?),
             LocalTarget::Revisions(revisions) => self.revisions(revisions).await?,
         };
@@ -103,7 +101,8 @@ impl Checkout {
             None => commit.clone(),
         };
         let (base_tree, committed_tree) = tokio::try_join!(self.header(&base, "tree"), self.header(&commit, "tree"))?;
-        let (compared, comparison) = if Some(&tree) == base_tree.as_ref() {
+        let is_unchanged = Some(&tree) == base_tree.as_ref();
+        let (compared, comparison) = if is_unchanged {
             ("the last commit", Comparison::of_commits(self.parent(&commit).await?, commit))
         } else if Some(&tree) == committed_tree.as_ref() {
             return Ok(Comparison::of_commits(Some(base), commit));
@@ -113,23 +112,46 @@ impl Checkout {
                 Comparison { last_commit: Some(commit), ..Comparison::of_uncommitted(Some(base), tree) },
             )
         };
-        let note = default.is_none().then(|| {
-            format!(
+        let note = match default {
+            Some((name, _)) => {
+                is_unchanged.then(|| format!("Nothing is new since {name}, so {compared} was reviewed."))
+            }
+            None => Some(format!(
                 "No default branch was found, so only {compared} was reviewed. Name a base with `rolecall review \
                  BASE..HEAD`, or once with `git config init.defaultBranch BASE`."
-            )
-        });
+            )),
+        };
         Ok(Comparison { note, ..comparison })
+    }
+
+    async fn staged(&self, repository: &Repository) -> Result<Comparison, GitError> {
+        let (commit, tree) = (self.find("HEAD").await?, self.staged_tree(repository).await?);
+        if let Some(commit) = &commit
+            && self.header(commit, "tree").await?.as_ref() == Some(&tree)
+        {
+            let note = Some("Nothing is staged. Stage files with `git add`, or leave out --staged.".to_owned());
+            return Ok(Comparison { note, ..Comparison::of_uncommitted(Some(commit.clone()), commit.clone()) });
+        }
+        Ok(Comparison::of_uncommitted(commit, tree))
     }
 
     async fn revisions(&self, revisions: &str) -> Result<Comparison, GitError> {
         let Some((from, to)) = revisions.split_once("...").or_else(|| revisions.split_once("..")) else {
             let commit = self.require(revisions).await?;
-            return Ok(Comparison::of_commits(self.parent(&commit).await?, commit));
+            let note = self.is_branch(revisions).await?.then(|| {
+                format!("Only the last commit of {revisions} was reviewed. For a whole branch, give BASE..BRANCH.")
+            });
+            return Ok(Comparison { note, ..Comparison::of_commits(self.parent(&commit).await?, commit) });
         };
         let [from, to] = [from, to].map(|name| if name.is_empty() { "HEAD" } else { name });
         let (start, head) = tokio::try_join!(self.require(from), self.require(to))?;
         Ok(Comparison::of_commits(Some(self.merge_base((from, &start), (to, &head)).await?), head))
+    }
+
+    async fn is_branch(&self, name: &str) -> Result<bool, GitError> {
+        let (local, remote) = (format!("refs/heads/{name}"), format!("refs/remotes/{name}"));
+        let refs = self.git("for-each-ref").args(["--format=%(refname)", &local, &remote]).text().await?;
+        Ok(refs.lines().any(|found| found == local || found == remote))
     }
 
     async fn find(&self, revision: &str) -> Result<Option<ObjectId>, GitError> {

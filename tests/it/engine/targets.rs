@@ -45,6 +45,24 @@ fn a_range_is_measured_from_the_merge_base_and_one_commit_from_its_parent() {
 }
 
 #[test]
+fn a_review_of_less_than_the_user_may_have_meant_says_so() {
+    let (project, model) = (diverged(), FakeModel::clean());
+    let rolecall = project.rolecall(&model);
+    rolecall.review(["topic"]).exits(0).says("Only the last commit of topic was reviewed");
+    for target in ["HEAD", "main..topic"] {
+        rolecall.review([target]).exits(0).never_says("last commit");
+    }
+    project.git(["switch", "-q", "main"]);
+    rolecall.review([]).exits(0).says("Nothing is new since main");
+}
+
+#[test]
+fn with_nothing_staged_no_model_is_needed() {
+    let output = diverged().command().review(["--staged"]).exits(0).says("Nothing is staged");
+    assert_eq!(output.json()["outcome"], "skipped");
+}
+
+#[test]
 fn staged_reads_the_index_and_not_the_working_tree() {
     let (project, model) = (diverged(), FakeModel::clean());
     project.write("shared.txt", "staged\n").git(["add", "shared.txt"]);
