@@ -39,7 +39,7 @@ pub async fn run(args: DoctorArgs) -> anyhow::Result<Exit> {
             let source = var(CONFIG_VARIABLE).map(|_| CONFIG_VARIABLE.to_owned());
             let source = source.unwrap_or_else(|| format!("{}{state}", operator.config_file.display()));
             checks.line(CheckResult::Ok, "config", source)?;
-            gated_personas(&mut checks, &operator).await?;
+            repository_config(&mut checks, &operator).await?;
             models(&mut checks, &operator, args.model).await?;
             mcp_servers(&mut checks, &operator).await?;
             app(&mut checks, &operator).await?;
@@ -69,14 +69,15 @@ async fn git_version() -> anyhow::Result<String> {
     Ok(version)
 }
 
-/// Warns of each name in the operator's `fail_on` that is no persona here.
-async fn gated_personas(checks: &mut CheckPrinter, operator: &Operator) -> io::Result<()> {
-    if operator.config.ceilings.fail_on.as_ref().is_none_or(|bars| bars.by_role.is_empty()) {
-        return Ok(());
-    }
-    let catalog = match async { anyhow::Ok(Catalog::inspect(here().await?, operator).await?) }.await {
+/// Loads it as a review would, and warns of each name in the operator's `fail_on` that is no persona here.
+async fn repository_config(checks: &mut CheckPrinter, operator: &Operator) -> io::Result<()> {
+    let source = match here().await {
+        Ok(source) => source,
+        Err(error) => return checks.line(CheckResult::Note, "config", format!("this folder was not checked: {error}")),
+    };
+    let catalog = match Catalog::load(source, operator).await {
         Ok(catalog) => catalog,
-        Err(error) => return checks.line(CheckResult::Note, "config", format!("`fail_on` was not checked: {error}")),
+        Err(error) => return checks.line(CheckResult::Failed, "config", error),
     };
     let mut notices = catalog.check();
     notices.retain(|notice| !notice.diagnostic.is_error() && operator.config_file == *notice.document.path);

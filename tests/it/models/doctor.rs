@@ -25,6 +25,13 @@ fn every_fault_is_listed_with_its_remedy_and_no_secret() {
 }
 
 #[test]
+fn a_repository_config_that_would_stop_a_review_is_a_fault() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    project.write(".agents/rolecall.yml", "fail-on: high\n");
+    project.rolecall(&model).run(["doctor"]).exits(2).says("fail_on").says("1 thing to fix");
+}
+
+#[test]
 fn a_good_token_is_shown_by_whose_it_is() {
     let (project, model, github) = (Project::new(), FakeModel::clean(), FakeGitHub::start());
     let rolecall = github.serving(project.rolecall(&model)).env("GITHUB_TOKEN", github.token(Access::workflow()));
