@@ -25,9 +25,9 @@ const CACHED_TOKEN_WEIGHT: f64 = 0.1;
 #[derive(Clone)]
 pub struct Meter {
     accounts: Arc<Accounts>,
-    /// From the run's account down to this meter's own.
+    /// From the review's account down to this meter's own.
     chain: Vec<usize>,
-    /// The part of the run's budget that this meter may not spend.
+    /// The part of the review's budget that this meter may not spend.
     set_aside: Portion,
 }
 
@@ -38,7 +38,7 @@ struct Accounts {
 }
 
 struct Account {
-    /// "the run's" or "its", for saying which budget ran out.
+    /// "the review's" or "its", for saying which budget ran out.
     owner: &'static str,
     budget: Budget,
     opened: Instant,
@@ -77,14 +77,14 @@ pub struct OpenConversation(Meter);
 
 impl Meter {
     pub fn for_run(budget: Budget) -> Self {
-        Self { accounts: Arc::default(), chain: Vec::new(), set_aside: Portion::default() }.open("the run's", budget)
+        Self { accounts: Arc::default(), chain: Vec::new(), set_aside: Portion::default() }.open("the review's", budget)
     }
 
     pub fn within(&self, budget: Budget) -> Self {
         self.open("its", budget)
     }
 
-    /// The same meter, for personas: it stops short of the share of the run's budget that verification needs.
+    /// The same meter, for personas: it stops short of the share of the review's budget that verification needs.
     pub fn leaving_share(&self) -> Self {
         let run = self.each(|account| account.budget).into_iter().next().unwrap_or_default();
         let share = |limit: Option<u64>| (limit.unwrap_or(0) as f64 * VERIFIER_SHARE) as u64;

@@ -93,5 +93,8 @@ async fn of_last_review() -> anyhow::Result<FindingList> {
     };
     let report: Report = serde_json::from_str(&text::decode(&bytes))
         .with_context(|| format!("{} is not a report; run `rolecall review` again", path.display()))?;
+    if !report.looked_for_findings() {
+        say("warning", "no persona looked for defects in the last review here; run `rolecall review`");
+    }
     Ok(FindingList::from(&report))
 }

@@ -28,7 +28,7 @@ Examples:
 Exit status:
   0  Reviewed, with no finding at or above --fail-on
   1  A finding is at or above --fail-on
-  2  Wrong usage, config or credentials
+  2  Wrong usage or config, or no key
   3  Part of the change was not reviewed
   4  The review failed, or could not be posted";
 
@@ -42,7 +42,7 @@ It needs a model's key, and the credentials that `rolecall setup` saves.
 Environment:
   ROLECALL_LISTEN        The address of /webhook [default: 127.0.0.1:8080]
   ROLECALL_ADMIN_LISTEN  The address of the status page and /metrics [default: off]
-  ROLECALL_DATABASE_URL  A postgres:// URL [default: SQLite, in ROLECALL_HOME]
+  ROLECALL_DATABASE_URL  A postgres:// URL [default: SQLite, in the data folder]
   ROLECALL_APP_ID        With ROLECALL_PRIVATE_KEY and ROLECALL_WEBHOOK_SECRET,
                          instead of the saved credentials";
 

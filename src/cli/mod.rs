@@ -48,6 +48,7 @@ enum CliCommand {
     /// Show what became of each persona's findings in a repository, and what they cost
     Stats(stats::StatsArgs),
     /// List the personas, with where each came from and what it may do
+    #[command(alias = "personas")]
     Roles(roles::RolesArgs),
     /// Validate the personas and the config
     Check(check::CheckArgs),

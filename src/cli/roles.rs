@@ -129,7 +129,7 @@ fn describe(catalog: &Catalog, persona: &Persona, whole: bool) -> String {
         ("skills", contract.skills.to_string(), "all"),
         ("mcp", contract.mcp.to_string(), "none"),
         ("handoffs", contract.handoffs.to_string(), "none"),
-        ("budget", budget(contract.budget), "the run's"),
+        ("budget", budget(contract.budget), "the review's"),
         ("model", persona.model.clone().unwrap_or_else(|| "the default".into()), "the default"),
         ("options", options(persona), "none"),
     ];
@@ -162,5 +162,5 @@ fn budget(budget: Budget) -> String {
         [(budget.calls, "call"), (budget.tokens, "token"), (budget.seconds, "second"), (budget.attempts, "attempt")];
     let counts = counts.into_iter().filter_map(|(limit, unit)| Some(text::count(limit?.try_into().ok()?, unit)));
     let limits: Vec<String> = counts.chain(budget.usd.map(|usd| format!("{usd} USD"))).collect();
-    if limits.is_empty() { "the run's".into() } else { limits.join(", ") }
+    if limits.is_empty() { "the review's".into() } else { limits.join(", ") }
 }

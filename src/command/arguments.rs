@@ -59,8 +59,11 @@ pub fn parse(mut line: &str) -> Result<(Options, String), String> {
             }
             // Once the text has begun, `--force` is a word in a sentence.
             name if name.starts_with("--") && words.is_empty() => {
-                let name = text::shorten(name, 60);
-                return Err(format!("`{name}` is not an option. Settings belong in `.agents/rolecall.yml`."));
+                let hint = match text::nearest(name, ["--full", "--discussion", "--path"]) {
+                    Some(nearest) if nearest != name => format!("Did you mean `{nearest}`?"),
+                    _ => "Settings belong in `.agents/rolecall.yml`.".to_owned(),
+                };
+                return Err(format!("`{}` is not an option. {hint}", text::shorten(name, 60)));
             }
             _ => words.push(word),
         }

@@ -113,6 +113,7 @@ fn dismiss_takes_an_id_a_reason_or_both() {
 #[test]
 fn a_mistake_is_named() {
     assert!(problem("/review --model=other").starts_with("`--model` is not an option"));
+    assert!(problem("/review --ful").ends_with("Did you mean `--full`?"));
     assert!(problem("/review --full=false").starts_with("`--full` is not an option"));
     assert!(problem("/review --path").contains("needs a glob"));
     assert!(problem("/review --path src/[").contains("not a valid glob"));

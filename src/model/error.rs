@@ -65,6 +65,9 @@ pub enum SetupError {
     )]
     NoFallback(super::local::LocalError),
     #[cfg(not(feature = "local"))]
-    #[error("this rolecall was built without the `local` feature. Use Ollama or a hosted model, or a default build")]
+    #[error(
+        "this rolecall was built without the `local` feature. Use Ollama or a hosted model, or install it again without \
+         --no-default-features"
+    )]
     NoLocalFeature,
 }

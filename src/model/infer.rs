@@ -16,11 +16,11 @@ pub async fn default_model(
     clients: &mut HttpClients,
 ) -> Result<(ModelName, Option<String>), SetupError> {
     if let Some((model, variable)) = by_key()? {
-        let note = format!("Using {model} because {variable} is set. ROLECALL_MODEL names another.");
+        let note = format!("Using {model} because {variable} is set. ROLECALL_MODEL overrides it.");
         return Ok((ModelName::Remote(model), Some(note)));
     }
     if let Some(model) = in_running_ollama(clients).await? {
-        let note = format!("Using {model}, the largest in the running Ollama. ROLECALL_MODEL names another.");
+        let note = format!("Using {model}, the largest in the running Ollama. ROLECALL_MODEL overrides it.");
         return Ok((ModelName::Remote(model), Some(note)));
     }
     let may_go_local = cfg!(feature = "local") && (choice.interactive || choice.dry_run);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::outputs::{self, Block};
-use crate::report::{FileStatus, Output, Report, Run};
+use crate::report::{FileStatus, Report, Run};
 use crate::text::grouped;
 
 const SUMMARIZER: &str = "pr-summarizer";
@@ -47,13 +47,9 @@ fn add_with_handoffs<'a>(report: &Report, run: &'a Run, parent: Option<&str>, se
     }
 }
 
-pub fn looked_for_findings(report: &Report) -> bool {
-    report.all_runs().any(|run| matches!(run.output, Some(Output::Findings { .. })))
-}
-
 /// Files in which no persona has a finding. None is called clean while any of the review is missing.
 pub fn clean_files(report: &Report) -> Vec<&str> {
-    if !report.is_whole() || !looked_for_findings(report) {
+    if !report.is_whole() || !report.looked_for_findings() {
         return Vec::new();
     }
     let placed = report.findings.iter().map(|finding| &finding.path);

@@ -1,7 +1,7 @@
 //! The result of a review in one line.
 
 use super::defects::{Defect, defects};
-use super::sections::{by_reason, looked_for_findings};
+use super::sections::by_reason;
 use super::{Page, Sanitiser, log_line, wording};
 use crate::report::{FileStatus, Gate, Outcome, Report, RunStatus, Severity};
 use crate::text::{count, shorten};
@@ -101,7 +101,7 @@ fn unfinished(report: &Report) -> String {
 
 /// "No findings" is only said when someone looked for them.
 fn nothing_open(report: &Report) -> String {
-    if looked_for_findings(report) {
+    if report.looked_for_findings() {
         let open = if report.dismissed.is_empty() && report.fixed.is_empty() { "" } else { "open " };
         return format!("No {open}findings in {}", count(report.files_with(FileStatus::Reviewed).count(), "file"));
     }

@@ -88,13 +88,17 @@ pub fn why_incomplete(run: &Run) -> Option<String> {
 /// For each persona that may have missed something, a sentence that says why.
 pub fn warnings(report: &Report) -> Vec<String> {
     let warning = |run: &Run| {
-        match run.status.is_unfinished() {
-        true => Some(format!("{}: {}", run.role, why_incomplete(run)?)),
-        false => run.hurried.then(|| format!("{} was hurried to finish within its budget, so it may have missed something. The next review reads its files again.", run.role)),
-    }
+        if run.status.is_unfinished() {
+            return Some(format!("{}: {}", run.role, why_incomplete(run)?));
+        }
+        let consequence = "so it may have missed something. The next review reads its files again.";
+        run.hurried.then(|| format!("{} was hurried to finish within its budget, {consequence}", run.role))
     };
     let mut warnings: Vec<String> = report.all_runs().filter_map(warning).collect();
     warnings.dedup();
+    if report.all_runs().any(|run| run.status == RunStatus::OverBudget) {
+        warnings.push("To allow more, raise `budget` in the config or in the persona.".to_owned());
+    }
     warnings
 }
 

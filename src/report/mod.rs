@@ -132,6 +132,10 @@ impl Report {
         matches!(self.outcome, Outcome::Clean | Outcome::Findings) && self.pending.is_empty()
     }
 
+    pub fn looked_for_findings(&self) -> bool {
+        self.all_runs().any(|run| matches!(run.output, Some(Output::Findings { .. })))
+    }
+
     /// A report with nothing in it yet.
     pub fn new(outcome: Outcome, model: String, base: ObjectId, head: ObjectId) -> Self {
         Self {

@@ -58,7 +58,7 @@ pub fn coverage(
             (_, Attention { missed: Some(reason), .. }) => (FileStatus::Unreviewed, Some(reason)),
             (_, Attention { read: true, .. } | Attention { seen: true, .. }) => (FileStatus::Reviewed, None),
             (_, Attention { unseen: Some(reason), .. }) => (FileStatus::Unreviewed, Some(reason)),
-            _ => (FileStatus::Skipped, Some("no persona that ran is given it".to_owned())),
+            _ => (FileStatus::Skipped, Some("outside the paths of the personas that ran".to_owned())),
         };
         // An answer needs only the files that the question is about.
         let status = if matches!(request.selection, Selection::Question(_)) && status == FileStatus::Unreviewed {

@@ -3,7 +3,7 @@
 # Review a draft before it is marked ready.
 drafts: false
 
-# Fail the `rolecall` check at or above a severity: high, medium or low.
+# Fail the `rolecall/gate` status at or above a severity: high, medium or low.
 # fail_on: high
 
 # Turn personas on with +, and off with !. `rolecall roles` lists them all.

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
+use crate::config::fail_on;
 use crate::contract::{TaskKind, split_negation};
 use crate::operator::Operator;
 use crate::report::Severity;
 use crate::review::Selection;
+
+/// `None` lets every finding pass. Written out in full, clap would take the type for a flag whose value is optional.
+type Bar = Option<Severity>;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +26,7 @@ pub struct Args {
     pub paths: Vec<String>,
 
     /// Run this persona instead of the automatic ones [repeats]
-    #[arg(long = "role", value_name = "NAME", group = "who", value_delimiter = ',')]
+    #[arg(long = "role", alias = "persona", value_name = "NAME", group = "who", value_delimiter = ',')]
     roles: Vec<String>,
     /// Run a read-only persona described by this text
     #[arg(long = "as", value_name = "TEXT", group = "who")]
@@ -49,9 +53,9 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value = "terminal", ignore_case = true)]
     pub format: Format,
-    /// Exit with 1 if a finding is at or above this: high, medium or low [env: ROLECALL_FAIL_ON]
-    #[arg(long, value_name = "SEVERITY")]
-    fail_on: Option<Severity>,
+    /// Exit with 1 if a finding is at or above this: high, medium, low or none [env: ROLECALL_FAIL_ON]
+    #[arg(long, value_name = "SEVERITY", value_parser = |text: &str| fail_on::bar(text).map_err(|error| error.message))]
+    fail_on: Option<Bar>,
     /// Post the result to the pull request
     #[arg(long, requires = "target", conflicts_with = "dry_run")]
     pub post: bool,
@@ -107,7 +111,7 @@ impl Args {
     pub fn operator(&self) -> anyhow::Result<Operator> {
         let mut operator = Operator::load()?;
         let overrides = &mut operator.overrides;
-        overrides.fail_on = self.fail_on.map(Some).or(overrides.fail_on);
+        overrides.fail_on = self.fail_on.or(overrides.fail_on);
         overrides.verify = self.no_verify.then_some(false).or(overrides.verify);
         Ok(operator)
     }

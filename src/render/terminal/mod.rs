@@ -104,7 +104,7 @@ fn result(report: &Report, gate: &Gate, screen: &mut Screen<'_>) {
     let blocking = report.findings.iter().find(|finding| gate.blocks(finding));
     let its_bar = blocking.and_then(|finding| finding.roles().filter_map(|role| gate.bar(role, &finding.path)).min());
     if let Some(bar) = its_bar.or(gate.lowest()).filter(|_| report.fails(gate)) {
-        screen.prose(4, RED, &format!("Fails the gate, which is at {}", bar.name().to_lowercase()));
+        screen.prose(4, RED, &format!("Fails the gate, which is set to {}", bar.name().to_lowercase()));
     }
     if !report.files.is_empty() {
         screen.prose(4, DIM, &wording::coverage(report));

@@ -87,7 +87,7 @@ fn the_runs_budget_covers_all_personas_and_the_operators_caps_the_repositorys() 
     let report = project.rolecall(&model).review([]).exits(3).json();
     let stopped: Vec<_> = list(&report["runs"]).iter().filter(|run| run["status"] == "over_budget").collect();
     assert_eq!((model.calls().len(), stopped.len()), (2, 1));
-    assert_eq!(stopped[0]["reason"], "the run's budget of 2 calls ran out");
+    assert_eq!(stopped[0]["reason"], "the review's budget of 2 calls ran out");
 }
 
 #[test]

@@ -204,3 +204,22 @@ fn the_reviewer_may_reason_before_its_findings_and_the_reasoning_is_not_reported
     assert_eq!(list(&report["findings"]).len(), 1);
     assert!(!report.to_string().contains("nought"), "{report}");
 }
+
+#[test]
+fn findings_after_a_question_are_not_taken_for_a_clean_review() {
+    let (project, model) = (Project::with_change(), FakeModel::clean());
+    let rolecall = project.rolecall(&model);
+    rolecall.review([]).exits(0);
+    rolecall.run(["findings"]).exits(0).never_says("warning");
+    rolecall.review(["--ask", "Why?"]).exits(0);
+    rolecall.run(["findings"]).exits(0).says("no persona looked for defects");
+}
+
+#[test]
+fn the_flag_can_turn_off_the_gate_that_the_config_sets() {
+    let (project, model) =
+        (Project::with_change(), FakeModel::finding([finding("src/lib.rs", "a - b", "It subtracts.")]));
+    project.write(".agents/rolecall.yml", "fail_on: low\n");
+    project.rolecall(&model).review([]).exits(1);
+    project.rolecall(&model).review(["--fail-on", "none"]).exits(0);
+}

@@ -20,7 +20,7 @@ fn the_dollar_budget_holds_by_the_cost_that_openrouter_reports() {
         let provider = charging(usage);
         let output = review(&provider.serving(&configured("budget: {usd: 1}"), "a/m")).exits(4).never_says("`prices`");
         let run = output.run_of(ROLE);
-        assert_eq!((&run["reason"], provider.calls().len()), (&json!("the run's budget of 1 USD ran out"), 3));
+        assert_eq!((&run["reason"], provider.calls().len()), (&json!("the review's budget of 1 USD ran out"), 3));
         assert!((run["usage"]["usd"].as_f64().unwrap() - 0.84).abs() < 1e-6, "{run}");
     }
 }
