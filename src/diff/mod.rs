@@ -201,6 +201,11 @@ pub enum Ending {
 }
 
 impl Line {
+    /// Whether it is added or removed, and not blank.
+    pub fn is_change(&self) -> bool {
+        self.kind != LineKind::Context && !self.text.trim().is_empty()
+    }
+
     /// Its number on `side`, or that of the next line there.
     pub fn position(&self, side: Side) -> u32 {
         if side == Side::Head { self.new } else { self.old }

@@ -10,7 +10,7 @@ use super::{Inputs, LinkedIssue, Subject, by_function, pack, related};
 use crate::agent::prompt::fence;
 use crate::agent::{self, AgentJob, Workspace};
 use crate::contract::OutputKind;
-use crate::diff::{Diff, FileDiff, LineKind, Piece, piece};
+use crate::diff::{Diff, FileDiff, Line, LineKind, Piece, piece};
 use crate::limits::KIB;
 use crate::limits::change::PROSE_BYTES;
 use crate::model::Quotable;
@@ -33,9 +33,7 @@ pub async fn job<'a>(inputs: &Inputs, task: &'a Task<'_>, view: &View) -> AgentJ
     let diff = &inputs.workspace.change.diff;
     let (output, mut shown) = (&task.assignment.contract.output, pack::excerpt(&diff.files, &view.pieces));
     if *output == OutputKind::Summary {
-        // A summary tells what changed, and the unchanged lines around that are a third of a diff.
-        let hunks = shown.iter_mut().flat_map(|file| &mut file.hunks);
-        hunks.for_each(|hunk| hunk.lines.retain(|line| line.kind != LineKind::Context));
+        shown.iter_mut().flat_map(|file| &mut file.hunks).for_each(|hunk| keep_changes(&mut hunk.lines));
     }
     let paths = paths(diff, &view.pieces);
     let opening = preamble(inputs, task, &paths) + &history(diff, task, view);
@@ -58,6 +56,12 @@ pub async fn job<'a>(inputs: &Inputs, task: &'a Task<'_>, view: &View) -> AgentJ
         job.message = opening + &fence_diff("the diff", &context.files) + &related;
     }
     job
+}
+
+/// A summary tells what changed, and the unchanged and blank lines around that are a third of a diff.
+fn keep_changes(lines: &mut Vec<Line>) {
+    let is_only_spacing = !lines.iter().any(Line::is_change);
+    lines.retain(|line| line.is_change() || (is_only_spacing && line.kind != LineKind::Context));
 }
 
 pub fn fence_diff(what: &str, files: &[FileDiff]) -> String {
@@ -195,7 +199,7 @@ fn rewritten_findings(task: &Task<'_>, paths: &[&str]) -> String {
 
 pub fn quotable(shown: &[FileDiff]) -> Arc<[Quotable]> {
     let files = shown.iter().map(|file| {
-        let changed = file.lines().filter(|line| line.kind != LineKind::Context && !line.text.trim().is_empty());
+        let changed = file.lines().filter(|line| line.is_change());
         Quotable {
             path: file.path.clone(),
             lines: changed.map(|line| (line.shown_number(), line.text.clone())).collect(),

@@ -37,7 +37,7 @@ fn within_limit(files: &[FileDiff], part: Piece) -> Vec<Piece> {
 
 /// Cuts `lines` where a function starts, but leaves no part without a change.
 fn functions(lines: &[Line]) -> Vec<Range<usize>> {
-    let has_change = |lines: &[Line]| lines.iter().any(is_change);
+    let has_change = |lines: &[Line]| lines.iter().any(Line::is_change);
     let starts_function = |line: &Line| {
         line.kind != LineKind::Removed
             && definition(&line.text).is_some_and(|(_, kind)| kind == DefinitionKind::Function)
@@ -59,14 +59,10 @@ fn functions(lines: &[Line]) -> Vec<Range<usize>> {
     parts
 }
 
-fn is_change(line: &Line) -> bool {
-    line.kind != LineKind::Context && !line.text.trim().is_empty()
-}
-
 /// The part, with the rest of its function if that is short. Line numbers would take a quarter of the reading time.
 async fn show_part(change: &Change, part: &Piece) -> Option<String> {
     let (file, lines) = (&change.diff.files[part.file], part.lines(&change.diff.files));
-    let (first, changed, last) = (lines.first()?, lines.iter().find(|line| is_change(line))?, lines.last()?);
+    let (first, changed, last) = (lines.first()?, lines.iter().find(|line| line.is_change())?, lines.last()?);
     let head = change.code([file.path.clone()].into()).await.lines(&file.path, Side::Head);
     let source = SourceFile::new(head.text(&(1..=u32::MAX)));
     let index = |line: &Line| (line.new as usize).saturating_sub(1);

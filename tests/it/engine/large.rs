@@ -109,3 +109,15 @@ fn a_group_that_fails_is_named_and_the_rest_is_kept() {
     );
     assert_eq!((text(&report["outcome"]), &report["findings"][0]["start_line"]), ("partial", &7.into()));
 }
+
+#[test]
+fn the_summary_is_shown_blank_lines_only_where_nothing_else_changed() {
+    let (project, model) = (Project::new(), FakeModel::clean());
+    project.write("code.txt", "one\n").write("spaced.txt", "a\nb\n").commit("Start");
+    project.write("code.txt", "one\n\ntwo\n").write("spaced.txt", "a\n\nb\n");
+    project.rolecall(&model).review(["--role", "pr-summarizer"]).exits(0);
+    let prompt = model.calls()[0].prompt();
+    let lines: Vec<&str> =
+        prompt.lines().filter(|line| line.starts_with(|first: char| first.is_ascii_digit())).collect();
+    assert_eq!(lines, ["3 +two", "2 +"], "{prompt}");
+}
