@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures::FutureExt;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::fs;
 use tokio::sync::OnceCell;
@@ -47,11 +46,14 @@ impl Repository {
         let wanted: Vec<&str> = commits.iter().chain([&tip]).map(|commit| commit.as_str()).collect();
         let Some(cache) = &self.cache else { return self.fetch_shallow(remote, &wanted).await };
         let fetch = || self.fetch_into(&cache.path, remote, tip, &wanted);
-        let mut was_first = false;
+        let mut first = None;
         if !cache.path.join(CACHED_TIP).exists() {
-            cache.first_fetch.get_or_try_init(|| fetch().inspect(|_| was_first = true)).await?;
+            cache.first_fetch.get_or_init(|| async { first = Some(fetch().await) }).await;
         }
-        if was_first { Ok(()) } else { fetch().await }
+        match first {
+            Some(fetched) => fetched,
+            None => fetch().await,
+        }
     }
 
     /// Fetches what the full name `reference` points at, at depth 1, if the remote has it.
