@@ -199,12 +199,15 @@ pub async fn read(repo: &Repo, number: u64, order: &Order, host: &Host) -> Resul
     Ok(Read { request: inputs::request(&run, &state.posted, order, source, &background), setting: run.setting(source) })
 }
 
+/// The opened pull request, or why the trigger was refused.
+type Admission<'a> = Result<(PullRun<'a>, PullState), String>;
+
 /// Opens the pull request for a trigger, or says why not. A refusal posts at most a reaction.
 fn admit<'a>(
     trigger: &'a Trigger,
     host: &'a Host,
     control: Control,
-) -> BoxFuture<'a, Result<Result<(PullRun<'a>, PullState), String>, PullError>> {
+) -> BoxFuture<'a, Result<Admission<'a>, PullError>> {
     Box::pin(async move {
         let certain = trigger.comment().filter(|comment| comment.is_certainly_ours());
         let open = open_current(trigger, host, control);
