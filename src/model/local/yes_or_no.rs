@@ -41,9 +41,10 @@ pub fn sift(
 /// None for a finding that is about none of `functions`.
 fn question(finding: &Value, functions: &[String]) -> Option<String> {
     let (path, quote) = (finding["path"].as_str()?, finding["quote"].as_str()?);
-    let changes_quote = |line: &str| line.starts_with(['+', '-']) && line.contains(quote);
-    let is_about =
-        |function: &&String| function.lines().any(|line| line == path) && function.lines().any(changes_quote);
-    let function = functions.iter().find(is_about)?;
+    // Of the changed lines that hold the quote, the shortest is the one that it is the whole of.
+    let in_file = functions.iter().filter(|function| function.lines().any(|line| line == path));
+    let lines = in_file.flat_map(|function| function.lines().map(move |line| (function, line)));
+    let changed = lines.filter_map(|(function, line)| Some((function, line.strip_prefix(['+', '-'])?)));
+    let (function, _) = changed.filter(|(_, line)| line.contains(quote)).min_by_key(|(_, line)| line.trim().len())?;
     Some(format!("{function}A reviewer says of the line {}: {}\n{QUESTION}", finding["quote"], finding["description"]))
 }

@@ -169,8 +169,11 @@ fn a_change_with_no_line_to_judge_gets_no_finding() {
 #[test]
 fn a_prompt_that_opens_with_a_heading_is_not_cut_down_to_it() {
     let project = project();
-    let persona = format!("---\noutput: findings\n---\n# Sums\n\n{}", "Check each sum. ".repeat(60));
+    let persona = format!("---\noutput: findings\n---\n# Sums\n\n## How\n\n{}", "Check each sum. ".repeat(60));
     project.write_home(".agents/brief.md", persona);
     let (_, calls) = traced(&project, &accuser(&project, "No"));
-    assert!(calls[0]["request"]["system"].as_str().unwrap().starts_with("# Sums\n\nCheck each sum."), "{calls:?}");
+    assert!(
+        calls[0]["request"]["system"].as_str().unwrap().starts_with("# Sums\n\n## How\n\nCheck each sum."),
+        "{calls:?}"
+    );
 }
