@@ -69,7 +69,8 @@ async fn git_version() -> anyhow::Result<String> {
     Ok(version)
 }
 
-/// Loads it as a review would, and warns of each name in the operator's `fail_on` that is no persona here.
+/// Loads it as a review would, and warns of broken personas and of each name in the operator's `fail_on` that is
+/// no persona here.
 async fn repository_config(checks: &mut CheckPrinter, operator: &Operator) -> io::Result<()> {
     let source = match here().await {
         Ok(source) => source,
@@ -79,6 +80,7 @@ async fn repository_config(checks: &mut CheckPrinter, operator: &Operator) -> io
         Ok(catalog) => catalog,
         Err(error) => return checks.line(CheckResult::Failed, "config", error),
     };
+    catalog.problems().iter().try_for_each(|problem| checks.line(CheckResult::Note, "config", problem))?;
     let mut notices = catalog.check();
     notices.retain(|notice| !notice.diagnostic.is_error() && operator.config_file == *notice.document.path);
     notices.iter().try_for_each(|notice| checks.line(CheckResult::Note, "config", notice.without_path()))

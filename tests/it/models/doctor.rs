@@ -29,6 +29,8 @@ fn a_repository_config_that_would_stop_a_review_is_a_fault() {
     let (project, model) = (Project::with_change(), FakeModel::clean());
     project.write(".agents/rolecall.yml", "fail-on: high\n");
     project.rolecall(&model).run(["doctor"]).exits(2).says("fail_on").says("1 thing to fix");
+    project.write(".agents/rolecall.yml", "").write(".agents/mine.md", "---\noutput: findngs\n---\nLook.\n");
+    project.rolecall(&model).run(["doctor"]).exits(0).says(".agents/mine.md");
 }
 
 #[test]
