@@ -97,7 +97,7 @@ pub fn warnings(report: &Report) -> Vec<String> {
     let mut warnings: Vec<String> = report.all_runs().filter_map(warning).collect();
     warnings.dedup();
     if report.all_runs().any(|run| run.status == RunStatus::OverBudget) {
-        warnings.push("To allow more, raise `budget` in the config or in the persona.".to_owned());
+        warnings.push("Where a budget ran out, raise the `budget` key of the config or of that persona.".to_owned());
     }
     warnings
 }
