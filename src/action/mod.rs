@@ -15,6 +15,7 @@ use self::runner::AnnotationLevel;
 use crate::findings::report::Exit;
 use crate::git::Repository;
 use crate::github::api::{Client, Credentials, Hosts, reports_branch};
+use crate::github::publish::ACTIONS_LOGIN;
 use crate::github::pull::{
     self, Host, Ignored, ModelSource, PullError, RunSummary, Trigger, Workflow,
 };
@@ -56,7 +57,8 @@ pub async fn run() -> anyhow::Result<Exit> {
 }
 
 async fn handle_event(cancel: CancellationToken) -> anyhow::Result<RunSummary> {
-    let trigger = match Trigger::from_event(&required("GITHUB_EVENT_NAME")?, &read_event()?) {
+    let name = required("GITHUB_EVENT_NAME")?;
+    let trigger = match Trigger::from_event(&name, &read_event()?, ACTIONS_LOGIN) {
         Ok(trigger) => trigger,
         Err(malformed @ Ignored::Malformed(_)) => {
             return Err(malformed).context("cannot use the file at GITHUB_EVENT_PATH");

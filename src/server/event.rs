@@ -99,11 +99,18 @@ pub fn is_ours(event: &str) -> bool {
     EVENTS.contains(&event) || matches!(event, "installation" | "installation_repositories")
 }
 
+/// Whether the event carries what somebody wrote.
+pub fn has_words(event: &str) -> bool {
+    event.ends_with("_comment") || event == "pull_request_review"
+}
+
+/// `login` is the App's, or empty if that is not known.
 pub fn interpret(
     event: &str,
     delivery: &str,
     payload: &[u8],
     config: &ServerConfig,
+    login: &str,
 ) -> anyhow::Result<DeliveryAction> {
     if !is_ours(event) {
         let reason = match event {
@@ -134,12 +141,12 @@ pub fn interpret(
     // The signature does not cover the delivery's id. A comment is created once, so a copy under
     // another id is still the same command. Other events can repeat word for word, as when Re-run
     // is pressed twice.
-    let fingerprint = if event.ends_with("_comment") {
+    let fingerprint = if has_words(event) {
         text::digest([payload])
     } else {
         delivery.to_owned()
     };
-    Ok(match Trigger::from_event(event, payload) {
+    Ok(match Trigger::from_event(event, payload, login) {
         Ok(Trigger { repo, .. }) | Err(Ignored::Unnumbered(SuiteRerun { repo, .. }))
             if !config.serves(&repo.owner) =>
         {

@@ -27,6 +27,7 @@ const ELSEWHERE: &str = "rolecall takes GitHub's deliveries at /webhook. Its sta
                          ROLECALL_ADMIN_LISTEN, if that is set.\n";
 /// Half of the time for which GitHub waits for an answer.
 const LOOKUP_TIME: Duration = Duration::from_secs(5);
+const LOGIN_TIME: Duration = Duration::from_secs(2);
 
 struct Receiver {
     service: Arc<Service>,
@@ -140,8 +141,10 @@ impl Receiver {
             let why = "X-GitHub-Event or X-GitHub-Delivery is missing or malformed";
             return DeliveryResponse::malformed(why);
         };
+        let login = self.login_for(event).await;
+        let config = &self.service.config;
         let action = match payload(headers, body.bytes()) {
-            Some(payload) => event::interpret(event, delivery, &payload, &self.service.config),
+            Some(payload) => event::interpret(event, delivery, &payload, config, login),
             None => return DeliveryResponse::malformed("the form has no payload"),
         };
         // The body's share of memory is given back before the wait for the database.
@@ -152,6 +155,18 @@ impl Receiver {
                 .await
                 .unwrap_or_else(DeliveryResponse::unavailable),
             Err(error) => DeliveryResponse::malformed(error),
+        }
+    }
+
+    /// People address the App by its login. That is asked for at the start, so there is a wait only
+    /// while GitHub has not answered yet.
+    async fn login_for(&self, event: &str) -> &str {
+        if !event::has_words(event) {
+            return "";
+        }
+        match tokio::time::timeout(LOGIN_TIME, self.service.app.login()).await {
+            Ok(Ok(login)) => login,
+            _ => "",
         }
     }
 
@@ -198,7 +213,7 @@ impl Receiver {
         })
     }
 
-    /// The one delivery that waits for GitHub, since the queue holds jobs by their pull request. If
+    /// This delivery waits for GitHub, since the queue holds jobs by their pull request. If
     /// that fails, it is asked for again like any other that was not stored.
     async fn rerun_suite(
         &self,

@@ -112,6 +112,29 @@ pub fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A character that takes no room. Keyboards and web pages put these into text.
+pub fn is_invisible(character: char) -> bool {
+    matches!(
+        character,
+        '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}'
+    )
+}
+
+/// Thai, Chinese, Japanese and Korean, with their punctuation. Korean has spaces, but joins its
+/// particles to a foreign word.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(
+        character,
+        '\u{0e00}'..='\u{0e7f}' | '\u{3001}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{ff00}'..='\u{ffef}'
+    )
+}
+
+/// What follows the slash that `line` is seen to start with, if it does.
+pub fn after_slash(line: &str) -> Option<&str> {
+    line.trim_start_matches(|character: char| character.is_whitespace() || is_invisible(character))
+        .strip_prefix(['/', '／'])
+}
+
 /// The folder and the name of a path in a repository. The folder is empty at the root.
 pub fn split_path(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))

@@ -6,6 +6,8 @@ on:
   # Anyone can comment, so rolecall checks the commenter's permission first, and runs nothing from the pull request.
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
+  pull_request_review:
+    types: [submitted]
   pull_request_review_comment:
     types: [created]
   merge_group:
@@ -18,14 +20,21 @@ jobs:
   # Do not call this job `rolecall`. That is the name of the check, and a skipped job would pass for it.
   review:
     # Not for an edit of the description, or for rolecall's own comments. Any other has to be a reply in a thread, or
-    # have a slash. A bot's then counts only if the config lists it under `bots`.
+    # have a slash or a mention. A bot's then counts only if the config lists it under `bots`.
     if: >-
-      (!github.event.comment && (github.event.action != 'edited' || github.event.changes.base || github.event.changes.title))
+      (!github.event.comment && !github.event.review
+      && (github.event.action != 'edited' || github.event.changes.base || github.event.changes.title))
       || ((github.event.comment.user.type == 'User'
       || (github.event.comment.user.type == 'Bot' && !contains(github.event.comment.body, '<!-- rolecall:')))
       && (github.event.issue.pull_request || github.event.pull_request)
       && (startsWith(github.event.comment.body, '/') || contains(github.event.comment.body, ' /')
-      || contains(github.event.comment.body, fromJSON('"\n/"')) || github.event.comment.in_reply_to_id))
+      || contains(github.event.comment.body, fromJSON('"\n/"')) || contains(github.event.comment.body, '／')
+      || contains(github.event.comment.body, '/review') || contains(github.event.comment.body, '/ask')
+      || contains(github.event.comment.body, '/rolecall') || contains(github.event.comment.body, '@rolecall')
+      || github.event.comment.in_reply_to_id))
+      || (github.event.review.user.type == 'User'
+      && (contains(github.event.review.body, '/') || contains(github.event.review.body, '／')
+      || contains(github.event.review.body, '@rolecall')))
     runs-on: ubuntu-latest
     timeout-minutes: 30
     # A push cancels the review of the push before it. A comment, a label, a title or closing cancels nothing.

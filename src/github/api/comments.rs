@@ -5,10 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Client, GithubError, PullRequest, Repo, User};
-use crate::git::diff::Side;
+use crate::git::diff::{ObjectId, Side};
 
 const MINIMIZE: &str = "mutation($id: ID!) {
   minimizeComment(input: { subjectId: $id, classifier: OUTDATED }) { minimizedComment { isMinimized } }
+}";
+const REACT: &str = "mutation($id: ID!, $content: ReactionContent!) {
+  addReaction(input: { subjectId: $id, content: $content }) { reaction { content } }
 }";
 
 #[derive(Clone, Debug, Deserialize)]
@@ -69,6 +72,15 @@ impl Comment {
             .as_ref()
             .is_some_and(|user| user.login.eq_ignore_ascii_case(login))
     }
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    /// Its author and its body.
+    #[serde(flatten)]
+    pub comment: Comment,
+    pub submitted_at: Option<String>,
+    pub commit_id: Option<ObjectId>,
 }
 
 /// GitHub keeps the two kinds under separate routes.
@@ -216,6 +228,21 @@ impl Client {
             .await
             .map(drop)
             .map_err(needing_write)
+    }
+
+    /// REST has no route for a reaction to a review.
+    pub async fn react_to_review(
+        &self,
+        node_id: &str,
+        reaction: Reaction,
+    ) -> Result<(), GithubError> {
+        let content = match reaction {
+            Reaction::Eyes => "EYES",
+            Reaction::Confused => "CONFUSED",
+        };
+        self.graphql::<IgnoredAny>(REACT, json!({ "id": node_id, "content": content }))
+            .await
+            .map(drop)
     }
 
     pub async fn inline_reactions(

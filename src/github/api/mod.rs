@@ -26,7 +26,7 @@ mod users;
 
 pub use checks::{CheckRun, CheckUpdate, Conclusion};
 pub use client::{Client, write_once};
-pub use comments::{Comment, CommentKind, InlineComment, Reaction};
+pub use comments::{Comment, CommentKind, InlineComment, Reaction, Review};
 pub use credentials::Credentials;
 pub use error::GithubError;
 pub use hosts::Hosts;

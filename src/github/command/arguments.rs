@@ -21,7 +21,7 @@ pub struct Options {
 }
 
 /// A full stop is not among them, since a persona's name may have one.
-const PUNCTUATION: &str = ",:;!?…，：；！？。、";
+pub const PUNCTUATION: &str = ",:;!?…，：；！？。、";
 const OPTIONS: [&str; 3] = ["--full", "--discussion", "--path"];
 
 const DISCUSSION_PHRASES: [&str; 9] = [

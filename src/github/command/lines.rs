@@ -25,27 +25,50 @@ pub fn starting_with_slash(comment: &str) -> Vec<&str> {
         return Vec::new();
     }
 
-    let arena = Arena::new();
     let mut found = Vec::new();
+    for_each_text(comment, |node, text, line| {
+        if text.starts_with('/')
+            && starts_a_plain_line(node)
+            && let Some(Some(rest)) = lines.get(line)
+        {
+            found.push(*rest);
+        }
+    });
+    found
+}
+
+/// Where the first such line starts whose words, outside code, are `wanted`. Lines end in `\n`.
+pub fn first_with(comment: &str, wanted: impl Fn(&str) -> bool) -> Option<usize> {
+    if !wanted(comment) {
+        return None;
+    }
+    let lines: Vec<&str> = comment.split_inclusive('\n').collect();
+    let mut first = None;
+    for_each_text(comment, |_, text, index| {
+        // Markdown takes a line right below a quote into it, but whoever typed that was not quoting.
+        let line = lines.get(index).copied().unwrap_or_default();
+        if wanted(text) && !line.trim_start().starts_with('>') {
+            first.get_or_insert(index);
+        }
+    });
+    Some(lines.iter().take(first?).map(|line| line.len()).sum())
+}
+
+/// Visits each run of text that is in no HTML element, with the index of its line.
+fn for_each_text(comment: &str, mut visit: impl FnMut(Node<'_>, &str, usize)) {
+    let arena = Arena::new();
     let mut open_tags = 0;
     for node in parse_document(&arena, comment, &Options::default()).descendants() {
         let data = node.data();
         match &data.value {
             NodeValue::HtmlBlock(block) => open_tags = still_open(open_tags, &block.literal),
             NodeValue::HtmlInline(html) => open_tags = still_open(open_tags, html),
-            NodeValue::Text(text)
-                if open_tags == 0 && text.starts_with('/') && starts_a_plain_line(node) =>
-            {
-                if let Some(index) = data.sourcepos.start.line.checked_sub(1)
-                    && let Some(Some(rest)) = lines.get(index)
-                {
-                    found.push(*rest);
-                }
+            NodeValue::Text(text) if open_tags == 0 => {
+                visit(node, text, data.sourcepos.start.line.saturating_sub(1));
             }
             _ => {}
         }
     }
-    found
 }
 
 fn after_slash(line: &str) -> Option<&str> {

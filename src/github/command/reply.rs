@@ -51,6 +51,13 @@ pub fn may_want_an_answer(reply: &str) -> bool {
         .any(|line| line.contains(['?', '？']) || !line.split_whitespace().all(is_acknowledgement))
 }
 
+/// "Fix it" is made of acknowledgements too, so one of the words has to be a thank you.
+pub fn only_thanks(words: &str) -> bool {
+    let lower = words.to_lowercase();
+    let thanks = ["thank", "thx", "cheers"];
+    thanks.iter().any(|word| lower.contains(word)) && !may_want_an_answer(words)
+}
+
 /// Emoji, `+1` and commit ids count as acknowledgements too.
 fn is_acknowledgement(word: &str) -> bool {
     let is_emoji = word.len() > 2 && word.starts_with(':') && word.ends_with(':');

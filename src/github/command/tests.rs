@@ -28,6 +28,19 @@ fn a_command_starts_any_plain_line() {
         "/review, please",
         "/Review!",
         "/review。",
+        "/ review",
+        "／review",
+        "／ｒｅｖｉｅｗ",
+        "\u{200f}/review\u{200f}",
+        "\u{a0}/review",
+        "\u{3000}／rolecall\u{3000}review",
+        "/review👍",
+        "/reviewしてください",
+        "/role call review",
+        "/Roll call review",
+        "@rolecall review",
+        "@rolecall /review",
+        "@Rolecall, could you review this again please?",
         "/rolecall: review…",
         "/rolecall\u{a0}review?",
         " /review",
@@ -72,7 +85,8 @@ fn a_command_in_a_quote_code_or_html_is_not_one() {
         "\\/review",
         "&#47;review",
         "/usr/bin/review is missing",
-        "/ review",
+        "/ 2 is the half",
+        "    \u{200f}/review",
     ] {
         assert_eq!(find(comment), None, "{comment:?}");
     }
@@ -234,5 +248,83 @@ proptest! {
         let quoted: String =
             comment.split(['\r', '\n']).map(|line| format!("> {line}\n")).collect();
         prop_assert_eq!(find(&quoted), None);
+    }
+}
+
+fn question(comment: &str) -> Option<String> {
+    match find_for(comment, Some("acme-bot"))?.command {
+        Command::Run(Who::Question(question), _) => Some(question),
+        other => panic!("{comment:?} gave {other:?}"),
+    }
+}
+
+#[test]
+fn a_mention_asks_a_question() {
+    for (comment, asked) in [
+        ("@rolecall can you explain this?", "can you explain this?"),
+        ("@RoleCall: why?", "why?"),
+        ("@acme-bot[bot] why?", "why?"),
+        ("@rolecall do you mean --force?", "do you mean --force?"),
+        ("@rolecall fix it", "fix it"),
+        ("@rolecall review the locking", "review the locking"),
+        ("Hey @rolecall, why?", "Hey @rolecall, why?"),
+        ("**@acme-bot** why?", "**@acme-bot** why?"),
+        ("请问@rolecall这安全吗", "请问@rolecall这安全吗"),
+        ("> It leaks.\r\n@rolecall where?", "> It leaks.\nwhere?"),
+        ("Why is this slow?\n\n@rolecall", "Why is this slow?"),
+        ("/lgtm\n@rolecall why?", "/lgtm\nwhy?"),
+        ("/ask这安全吗", "这安全吗"),
+    ] {
+        assert_eq!(question(comment).as_deref(), Some(asked), "{comment:?}");
+    }
+    for comment in [
+        "@rolecall thanks!",
+        "@rolecall-fan why?",
+        "@rolecall/maintainers why?",
+        "me@rolecall.dev",
+        "https://example.com/@rolecall",
+        "> @rolecall why?",
+        "`@rolecall why?`",
+        "```\n@rolecall why?\n```",
+        "<!-- @rolecall why? -->",
+        "@alice why?",
+    ] {
+        assert_eq!(question(comment), None, "{comment:?}");
+    }
+}
+
+#[test]
+fn a_mention_runs_a_bare_command_and_decides_on_no_finding() {
+    let full = Options {
+        full: true,
+        ..Options::default()
+    };
+    for comment in [
+        "@rolecall full review",
+        "@rolecall review —full",
+        "/review—full",
+        "/review--full",
+    ] {
+        assert_eq!(command(comment), Command::Run(Who::Automatic, full.clone()));
+    }
+    assert_eq!(command("@rolecall pause"), Command::Pause);
+    assert_eq!(command("@rolecall"), Command::Help { problem: None });
+    assert!(problem("@rolecall dismiss 0123abcd no").contains("`/rolecall dismiss`"));
+}
+
+#[test]
+fn only_a_slip_for_one_of_our_words_is_taken_for_one() {
+    for (word, meant) in [
+        ("reveiw", Some("/review")),
+        ("rolecal", Some("/rolecall")),
+        ("secuirty", Some("/security")),
+        ("dismiss", Some("/rolecall dismiss")),
+        ("preview", None),
+        ("reviewer", None),
+        ("ack", None),
+        ("qe", None),
+    ] {
+        let personas = ["qa", "security"].into_iter();
+        assert_eq!(meant_by(word, personas).as_deref(), meant, "{word}");
     }
 }

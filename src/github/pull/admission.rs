@@ -120,9 +120,17 @@ pub async fn greet(trigger: &Trigger, host: &Host) {
 
 /// A reaction is a courtesy, so its failure stops nothing.
 pub async fn react(client: &Client, repo: &Repo, comment: &CommandComment, reaction: Reaction) {
-    let _ = client
-        .react(repo, comment.kind(), comment.id, reaction)
-        .await;
+    let _ = match &comment.review {
+        Some(review) => {
+            let node_id = review.node_id.as_deref().unwrap_or_default();
+            client.react_to_review(node_id, reaction).await
+        }
+        None => {
+            client
+                .react(repo, comment.kind(), comment.id, reaction)
+                .await
+        }
+    };
 }
 
 /// Just after a push GitHub can still show the head before it. This waits a little for the new

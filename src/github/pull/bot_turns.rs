@@ -44,7 +44,7 @@ pub async fn before(
 }
 
 fn is_turn(comment: &Comment, comments: &PullComments) -> bool {
-    CommandComment::of(comment, comment.path.is_some())
+    CommandComment::of(comment, comment.path.is_some(), &comments.login)
         .is_ok_and(|command| command.may_be_ours(comments))
 }
 

@@ -14,7 +14,7 @@ use super::{admission, answer, default_branch, fix, pipeline, remember, takeover
 use crate::findings::ledger::Ledger;
 use crate::findings::report::FindingId;
 use crate::github::api::Reaction;
-use crate::github::command::{Command, HELP, Options, Who};
+use crate::github::command::{self, Command, HELP, Options, Who};
 use crate::github::publish::PullComments;
 use crate::persona::catalog::{Catalog, FindError};
 use crate::render::markdown;
@@ -34,7 +34,11 @@ pub async fn run(
         state.comments.inline = client.inline_comments(&run.pull).await?;
     }
     if let Some(word) = &comment.invocation.if_persona {
-        if !names_a_persona(run, word).await? {
+        if let Err(meant) = look_up(run, word).await? {
+            if let Some(meant) = meant {
+                let problem = format!("`/{word}` is not a command. Did you mean `{meant}`?");
+                return help(run, &state.comments, Some(&problem)).await;
+            }
             if let Some(words) = as_sentence(&state.comments, comment) {
                 return answer::plain_reply(run, state, comment, &words).await;
             }
@@ -44,7 +48,7 @@ pub async fn run(
         admission::react(client, run.pull.repo(), comment, Reaction::Eyes).await;
     }
     let command = match comment.invocation.as_persona.as_deref() {
-        Some((word, command)) if names_a_persona(run, word).await? => command,
+        Some((word, command)) if look_up(run, word).await?.is_ok() => command,
         _ => &comment.invocation.command,
     };
 
@@ -85,24 +89,28 @@ pub async fn run(
     }
 }
 
-/// Whether a word such as the one in `/deploy` names a persona. Most such commands are other bots',
-/// so the repository is fetched only if a few files read through the API cannot tell.
-fn names_a_persona<'a>(
-    run: &'a PullRun<'_>,
-    word: &'a str,
-) -> BoxFuture<'a, Result<bool, PullError>> {
+/// A word names a persona, or else may be a slip for a command.
+type Named = Result<(), Option<String>>;
+
+/// Looks up a word such as the one in `/deploy`. Most such commands are other bots', so the
+/// repository is fetched only if a few files read through the API cannot tell.
+fn look_up<'a>(run: &'a PullRun<'_>, word: &'a str) -> BoxFuture<'a, Result<Named, PullError>> {
     Box::pin(async move {
         if !run.is_fetched()
             && let Ok(Some(catalog)) = default_branch::catalog(run.host, &run.pull).await
         {
-            return Ok(has_persona(&catalog, word));
+            return Ok(named_in(&catalog, word));
         }
-        Ok(has_persona(&run.source().await?.catalog, word))
+        Ok(named_in(&run.source().await?.catalog, word))
     })
 }
 
-fn has_persona(catalog: &Catalog, name: &str) -> bool {
-    !matches!(catalog.find(name), Err(FindError::Unknown { .. }))
+fn named_in(catalog: &Catalog, word: &str) -> Named {
+    if let Err(FindError::Unknown { .. }) = catalog.find(word) {
+        let personas = catalog.personas().map(|persona| persona.id.as_str());
+        return Err(command::meant_by(word, personas));
+    }
+    Ok(())
 }
 
 /// The words of a reply in a thread that starts with a path, such as "/admin is behind the

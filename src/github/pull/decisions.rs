@@ -7,7 +7,7 @@
 use super::error::PullError;
 use super::run::{PullRun, reply_key};
 use super::state::{PullState, Roles};
-use super::trigger::CommandComment;
+use super::trigger::{CommandComment, Submission};
 use crate::findings::ledger::{CommentId, Decided, Ledger, Via};
 use crate::findings::reconcile::Row;
 use crate::findings::report::FindingId;
@@ -60,7 +60,7 @@ pub async fn from_commands(run: &PullRun<'_>, state: &mut PullState, findings: &
     let mut commands = Vec::from_iter(run.comment.cloned());
     let own = run.comment.map(|comment| comment.id);
     let others = state.comments.all().filter(|other| Some(other.id) != own);
-    let others = others.filter_map(unedited_command);
+    let others = others.filter_map(|other| unedited_command(other, &state.comments.login));
     if run.host.job.may_overlap() {
         commands.extend(others);
     } else if state.is_taking_over() {
@@ -99,7 +99,7 @@ pub async fn from_commands(run: &PullRun<'_>, state: &mut PullState, findings: &
             continue;
         }
         any = true;
-        let at = (written_at(state, comment.id), comment.id);
+        let at = (written_at(state, &comment), comment.id);
         for what in decided {
             tracing::debug!(
                 by = comment.by,
@@ -116,16 +116,23 @@ pub async fn from_commands(run: &PullRun<'_>, state: &mut PullState, findings: &
 }
 
 /// A person's command, as they wrote it.
-fn unedited_command(comment: &Comment) -> Option<CommandComment> {
+fn unedited_command(comment: &Comment, login: &str) -> Option<CommandComment> {
     if !comment.is_unedited() || comment.is_by_bot() {
         return None;
     }
-    CommandComment::of(comment, comment.path.is_some()).ok()
+    CommandComment::of(comment, comment.path.is_some(), login).ok()
 }
 
 /// A comment that was deleted while its command was queued gets the time of the last decision.
-pub fn written_at(state: &PullState, comment: u64) -> String {
-    if let Some(listed) = state.comments.all().find(|listed| listed.id == comment)
+pub fn written_at(state: &PullState, comment: &CommandComment) -> String {
+    if let Some(time) = comment
+        .review
+        .as_ref()
+        .and_then(|review| review.at.as_ref())
+    {
+        return time.clone();
+    }
+    if let Some(listed) = state.comments.all().find(|listed| listed.id == comment.id)
         && let Some(time) = &listed.created_at
     {
         return time.clone();
@@ -159,9 +166,10 @@ pub fn named(
 fn decided_by(comment: &CommandComment, state: &PullState, findings: &[&Row]) -> Vec<Decided> {
     match &comment.invocation.command {
         Command::Dismiss { ids, reason } => {
-            let written = match comment.kind() {
-                CommentKind::Conversation => CommentId::Conversation(comment.id),
-                CommentKind::Inline => CommentId::Inline(comment.id),
+            let written = match (&comment.review, comment.kind()) {
+                (Some(review), _) => CommentId::Conversation(place_of(review, state)),
+                (None, CommentKind::Conversation) => CommentId::Conversation(comment.id),
+                (None, CommentKind::Inline) => CommentId::Inline(comment.id),
             };
             named(ids, comment, &state.comments)
                 .into_iter()
@@ -179,6 +187,20 @@ fn decided_by(comment: &CommandComment, state: &PullState, findings: &[&Row]) ->
         Command::Resume => vec![Decided::Resume],
         _ => Vec::new(),
     }
+}
+
+/// Reviews are numbered apart from comments. This gives the id of a comment that was written no
+/// later than `review`, or one above all ids if its author saw the comment as it stands.
+fn place_of(review: &Submission, state: &PullState) -> u64 {
+    let sticky = state.comments.sticky();
+    let is_as_seen = sticky.is_some_and(|sticky| sticky.updated_at <= review.at)
+        && review.commit == state.ledger.published.head;
+    if is_as_seen {
+        return u64::MAX;
+    }
+    let conversation = state.comments.conversation.iter();
+    let earlier = conversation.filter(|comment| comment.created_at < review.at);
+    earlier.map(|comment| comment.id).max().unwrap_or(0)
 }
 
 pub fn dismissal(row: &Row, reason: Option<&str>) -> Decided {

@@ -7,7 +7,7 @@ use super::own_checks;
 use super::source::Revisions;
 use super::trigger::{CommandComment, Expected, Push, Trigger, TriggerKind};
 use crate::git::diff::ObjectId;
-use crate::github::api::{Client, Comment, GithubError, MergeGroup, Repo, User};
+use crate::github::api::{Client, Comment, GithubError, MergeGroup, Repo, Review, User};
 use crate::github::publish::check;
 use crate::util::limits::github::EVENT_BYTES;
 use crate::util::text;
@@ -65,6 +65,7 @@ struct Payload {
     pull_request: Option<Pull>,
     issue: Option<Issue>,
     comment: Option<Comment>,
+    review: Option<Review>,
     changes: Option<Changes>,
     check_run: Option<EventCheckRun>,
     check_suite: Option<CheckSuite>,
@@ -132,16 +133,18 @@ struct CheckSuite {
     pull_requests: Vec<Pull>,
 }
 
-/// Gives the pull request's number and what is asked, or why the event is not for us.
-type Reader = fn(&Payload) -> Result<(u64, TriggerKind), &'static str>;
+/// The pull request's number and what is asked, or why the event is not for us.
+type Asked = Result<(u64, TriggerKind), &'static str>;
 
 impl Trigger {
-    pub fn from_event(name: &str, payload: &[u8]) -> Result<Self, Ignored> {
-        let read: Reader = match name {
-            "pull_request" | "pull_request_target" => Payload::change,
+    /// `login` is whom rolecall posts as, or empty if that is not known.
+    pub fn from_event(name: &str, payload: &[u8], login: &str) -> Result<Self, Ignored> {
+        let read: fn(&Payload, &str) -> Asked = match name {
+            "pull_request" | "pull_request_target" => |payload, _| payload.change(),
             "issue_comment" | "pull_request_review_comment" => Payload::command,
-            "check_run" | "check_suite" => Payload::rerun,
-            "merge_group" => Payload::merge_group,
+            "pull_request_review" => Payload::review,
+            "check_run" | "check_suite" => |payload, _| payload.rerun(),
+            "merge_group" => |payload, _| payload.merge_group(),
             _ => return Err(Ignored::NotForUs("this kind of event starts no review")),
         };
         if payload.len() > EVENT_BYTES {
@@ -151,7 +154,7 @@ impl Trigger {
         }
         let payload: Payload = serde_json::from_str(&text::decode(payload))
             .map_err(|error| Ignored::Malformed(error.to_string()))?;
-        let (number, kind) = read(&payload).map_err(|why| match payload.suite_rerun() {
+        let (number, kind) = read(&payload, login).map_err(|why| match payload.suite_rerun() {
             Some(rerun) => Ignored::Unnumbered(rerun),
             None => Ignored::NotForUs(why),
         })?;
@@ -184,7 +187,7 @@ impl Trigger {
 }
 
 impl Payload {
-    fn change(&self) -> Result<(u64, TriggerKind), &'static str> {
+    fn change(&self) -> Asked {
         const IDLE: &str = "the event did not change what the pull request does";
         let kind = match (self.action.as_str(), &self.changes) {
             ("opened" | "reopened" | "synchronize" | "ready_for_review", _)
@@ -232,7 +235,7 @@ impl Payload {
         })
     }
 
-    fn command(&self) -> Result<(u64, TriggerKind), &'static str> {
+    fn command(&self, login: &str) -> Asked {
         let comment = match &self.comment {
             Some(comment) if self.action == "created" => comment,
             _ => return Err("only a new comment counts"),
@@ -242,13 +245,23 @@ impl Payload {
             (None, Some(pull)) => (pull.number, true),
             _ => return Err("the comment is not on a pull request"),
         };
-        let comment = CommandComment::of(comment, is_inline)?;
+        let comment = CommandComment::of(comment, is_inline, login)?;
         Ok((number, TriggerKind::Command(comment)))
+    }
+
+    fn review(&self, login: &str) -> Asked {
+        let (Some(review), Some(pull), "submitted") =
+            (&self.review, &self.pull_request, self.action.as_str())
+        else {
+            return Err("only a review that has just been submitted counts");
+        };
+        let comment = CommandComment::of_review(review, login)?;
+        Ok((pull.number, TriggerKind::Command(comment)))
     }
 
     /// A fork's check lists no pull request, which is why ours carries the number in its
     /// `external_id`.
-    fn rerun(&self) -> Result<(u64, TriggerKind), &'static str> {
+    fn rerun(&self) -> Asked {
         if self.action != "rerequested" {
             return Err("nobody asked for the check again");
         }
@@ -264,7 +277,7 @@ impl Payload {
         Ok((number, TriggerKind::Rerun))
     }
 
-    fn merge_group(&self) -> Result<(u64, TriggerKind), &'static str> {
+    fn merge_group(&self) -> Asked {
         let group = match &self.merge_group {
             Some(group) if self.action == "checks_requested" => group,
             _ => return Err("the merge queue asks for no checks"),

@@ -190,7 +190,8 @@ async fn dismissing_command(
         .collect();
     later.sort_by_key(|comment| (&comment.created_at, comment.id));
     for comment in later.into_iter().rev() {
-        let Ok(command) = CommandComment::of(comment, comment.path.is_some()) else {
+        let Ok(command) = CommandComment::of(comment, comment.path.is_some(), &comments.login)
+        else {
             continue;
         };
         let (Command::Dismiss { ids, .. } | Command::Reopen { ids }) = &command.invocation.command
@@ -276,7 +277,7 @@ fn settle(state: &mut PullState, row: &Row, command: Option<&CommandComment>, to
         && let Command::Dismiss { reason, .. } = &command.invocation.command
         && is_tied
     {
-        let at = (decisions::written_at(state, command.id), command.id);
+        let at = (decisions::written_at(state, command), command.id);
         let dismissal = decisions::dismissal(row, reason.as_deref());
         state
             .ledger

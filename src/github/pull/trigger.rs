@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::source::Revisions;
 use crate::git::diff::ObjectId;
-use crate::github::api::{Comment, CommentKind, MergeGroup, Repo};
+use crate::github::api::{Comment, CommentKind, MergeGroup, Repo, Review};
 use crate::github::command::{self, Command, Invocation};
-use crate::github::publish::{self, PullComments};
+use crate::github::publish::{self, ACTIONS_LOGIN, PullComments};
 use crate::util::secrets::Secrets;
 
 /// The App's queue stores this, so a field may be added only with a default.
@@ -100,10 +100,27 @@ pub struct CommandComment {
     /// The first comment of the review thread that it is in.
     pub thread: Option<u64>,
     pub invocation: Invocation,
+    /// For the body of a review, in which case `id` is that review's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Box<Submission>>,
+}
+
+/// What is needed of a review, which is not listed among the comments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub node_id: Option<String>,
+    pub at: Option<String>,
+    /// The commit that its author had in front of them.
+    pub commit: Option<ObjectId>,
 }
 
 impl CommandComment {
-    pub(super) fn of(comment: &Comment, is_inline: bool) -> Result<Self, &'static str> {
+    /// `login` is whom rolecall posts as, or empty if that is not known.
+    pub(super) fn of(
+        comment: &Comment,
+        is_inline: bool,
+        login: &str,
+    ) -> Result<Self, &'static str> {
         let author = comment.user.as_ref().ok_or("the comment has no author")?;
         if author.is_bot() && publish::is_marked(comment.body()) {
             return Err("the comment is rolecall's own");
@@ -114,7 +131,7 @@ impl CommandComment {
             is_inline && comment.in_reply_to_id.is_some() && !publish::is_marked(comment.body());
         // The App's queue stores the command with its words.
         let body = Secrets::default().redact(comment.body());
-        let mut invocation = command::find(&body);
+        let mut invocation = command::find_for(&body, app_slug(login));
         if invocation.is_none() && is_reply {
             invocation = command::plain_reply(&body);
         }
@@ -124,6 +141,22 @@ impl CommandComment {
             id: comment.id,
             thread: is_inline.then(|| comment.thread()),
             invocation: invocation.ok_or("the comment holds no command")?,
+            review: None,
+        })
+    }
+
+    pub(super) fn of_review(review: &Review, login: &str) -> Result<Self, &'static str> {
+        // Bots' turns are counted from the comments, so nothing would end an exchange of reviews.
+        if review.comment.is_by_bot() {
+            return Err("a bot gives its commands in a comment");
+        }
+        Ok(Self {
+            review: Some(Box::new(Submission {
+                node_id: review.comment.node_id.clone(),
+                at: review.submitted_at.clone(),
+                commit: review.commit_id.clone(),
+            })),
+            ..Self::of(&review.comment, false, login)?
         })
     }
 
@@ -147,4 +180,13 @@ impl CommandComment {
             CommentKind::Conversation
         }
     }
+}
+
+/// The name by which people mention the App that has this login. Every workflow shares the
+/// Action's, and a person's is their own.
+fn app_slug(login: &str) -> Option<&str> {
+    if login == ACTIONS_LOGIN {
+        return None;
+    }
+    login.strip_suffix("[bot]")
 }

@@ -5,6 +5,7 @@ use comrak::nodes::{Node, NodeValue};
 
 use crate::render::plain::{WORD_JOINER, visible, visible_prose, without_workflow_commands};
 use crate::util::secrets::Secrets;
+use crate::util::text::{after_slash, is_invisible, is_unspaced};
 
 enum Inline {
     Text(String),
@@ -191,15 +192,6 @@ fn parts(token: &str) -> Vec<&str> {
     parts
 }
 
-/// Thai, Chinese, Japanese and Korean, with their punctuation. Korean has spaces, but joins its
-/// particles to a foreign word.
-fn is_unspaced(character: char) -> bool {
-    matches!(
-        character,
-        '\u{0e00}'..='\u{0e7f}' | '\u{3001}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{ff00}'..='\u{ffef}'
-    )
-}
-
 /// Whether GitHub would make a mention, a cross-reference or a link of this word.
 pub fn is_live(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
@@ -217,9 +209,12 @@ fn has_sign(word: &str, sign: &str, followed_by: fn(char) -> bool) -> bool {
         .any(|rest| rest.starts_with(followed_by))
 }
 
-pub fn is_command(line: &str) -> bool {
-    line.strip_prefix('/')
-        .is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+/// A slash alone counts, since a keyboard may put a space between it and a command's word.
+fn is_command(line: &str) -> bool {
+    after_slash(line).is_some_and(|rest| {
+        let mut shown = rest.chars().filter(|character| !is_invisible(*character));
+        shown.next().is_none_or(char::is_alphanumeric)
+    })
 }
 
 /// Escapes no more than it must, since people also read a comment's source in their mail.

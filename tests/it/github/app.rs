@@ -113,6 +113,7 @@ impl AppState {
                 let events = [
                     "pull_request",
                     "issue_comment",
+                    "pull_request_review",
                     "pull_request_review_comment",
                 ];
                 let events = events.into_iter().chain(

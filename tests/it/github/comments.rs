@@ -8,7 +8,7 @@ use super::git::hunks;
 use super::routes::{Call, Reply, invalid, not_found, user_json};
 use super::state::{Place, PullState};
 
-fn time(second: u64) -> String {
+pub(super) fn time(second: u64) -> String {
     jiff::Timestamp::from_second(1_700_000_000 + second as i64)
         .unwrap()
         .to_string()

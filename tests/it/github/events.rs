@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::comments::time;
 use super::routes::{pull_json, repository_json, user_json};
 use super::{Comment, MAINTAINER, Pull};
 
@@ -97,6 +98,22 @@ impl Pull {
         });
         let fields = json!({"pull_request": self.json(), "comment": comment.json(&self.url())});
         self.event_from("pull_request_review_comment", "created", login, fields)
+    }
+
+    /// Submits a review of the head. Its reactions are in [`super::PullState::review_reactions`].
+    pub fn submit_review(&self, login: &str, body: &str) -> Event {
+        let id = self.repository.hub.state().next_id();
+        let review = json!({
+            "id": id,
+            "node_id": format!("PRR_{}", self.number),
+            "user": user_json(login),
+            "body": body,
+            "state": "commented",
+            "commit_id": self.head(),
+            "submitted_at": time(id),
+        });
+        let fields = json!({"pull_request": self.json(), "review": review});
+        self.event_from("pull_request_review", "submitted", login, fields)
     }
 
     /// A click on the check's "Re-run". As for a fork, the payload lists no pull request.

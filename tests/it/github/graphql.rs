@@ -25,6 +25,8 @@ impl Hub {
             )
         } else if query.contains("minimizeComment") {
             self.hide(access, variables["id"].as_str().unwrap())
+        } else if query.contains("addReaction") {
+            self.react_to_review(access, variables)
         } else if query.contains("reviewThreads") {
             Some(self.threads(variables, query.contains("fullDatabaseId")))
         } else if query.contains("mergeQueue") {
@@ -79,6 +81,19 @@ impl Hub {
             .unwrap();
         comment.is_hidden = true;
         Some(json!({"minimizeComment": {"minimizedComment": {"isMinimized": true}}}))
+    }
+
+    fn react_to_review(&self, access: &Access, variables: &Value) -> Option<Value> {
+        access.require("pull_requests", "write").ok()?;
+        let content = variables["content"].as_str().unwrap();
+        let mut state = self.state();
+        let repositories = state.repositories.values_mut();
+        let pull = repositories
+            .flat_map(|repository| repository.pulls.values_mut())
+            .find(|pull| variables["id"] == format!("PRR_{}", pull.number))
+            .unwrap();
+        pull.review_reactions.push(content.to_owned());
+        Some(json!({"addReaction": {"reaction": {"content": content}}}))
     }
 
     fn threads(&self, variables: &Value, full_ids: bool) -> Value {

@@ -74,6 +74,7 @@ pub struct PullState {
     pub comments: Vec<Comment>,
     /// The commit of each review.
     pub reviews: Vec<String>,
+    pub review_reactions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
 //! Pull requests through the Action and the command line, told as conversations with the GitHub
 //! stand-in.
 
+mod addressing;
 mod bots;
 mod check;
 mod command_line;

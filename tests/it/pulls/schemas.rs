@@ -61,6 +61,9 @@ fn exchanges() -> Vec<(Request, Response)> {
         .on(&scene.pull.push(&[(LIB, &source("b + a"))]))
         .exits(0);
     scene.on(&scene.pull.say("author", "/review")).exits(0);
+    scene
+        .on(&scene.pull.submit_review("author", "/review"))
+        .exits(0);
     scene.on(&scene.pull.enqueue()).exits(0);
     scene.github.exchanges()
 }
@@ -219,7 +222,7 @@ fn every_graphql_operation_fits_githubs_schema() {
         .into_iter()
         .filter_map(|(request, _)| request.json()["query"].as_str().map(str::to_owned));
     let queries: BTreeSet<String> = sent.collect();
-    assert_eq!(queries.len(), 4);
+    assert_eq!(queries.len(), 5);
     let script = "import { validate } from '@octokit/graphql-schema';
         for (const query of process.argv.slice(1))
             console.log(validate(query).map(String).join(' ') || 'valid');";
@@ -237,7 +240,7 @@ fn every_graphql_operation_fits_githubs_schema() {
 
     let verdicts = String::from_utf8_lossy(&output.stdout);
     assert!(
-        verdicts.starts_with("valid\nvalid\nvalid\nvalid\nCannot query field"),
+        verdicts.starts_with("valid\nvalid\nvalid\nvalid\nvalid\nCannot query field"),
         "{output:?}"
     );
 }

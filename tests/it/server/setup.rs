@@ -108,6 +108,7 @@ fn the_manifest_asks_for_the_least_and_for_every_event_that_is_handled() {
         json!([
             "pull_request",
             "issue_comment",
+            "pull_request_review",
             "pull_request_review_comment",
             "check_run",
             "check_suite",

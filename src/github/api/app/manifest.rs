@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use crate::github::api::{Client, Credentials, GithubError, encode};
 
 /// GitHub sends an App the `installation` events without being asked.
-pub const EVENTS: [&str; 6] = [
+pub const EVENTS: [&str; 7] = [
     "pull_request",
     "issue_comment",
+    "pull_request_review",
     "pull_request_review_comment",
     "check_run",
     "check_suite",
