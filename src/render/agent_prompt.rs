@@ -164,7 +164,11 @@ fn describe(defect: &Defect<'_>, page: &Page<'_>) -> String {
         text += &code("See also", cited, page);
     }
     if let Some(suggestion) = &finding.suggestion {
-        text += &format!("Suggested replacement:\n{}", indented(suggestion, page));
+        if visible(&page.sanitiser.redact(suggestion)) == suggestion.replace("\r\n", "\n") {
+            text += &format!("Suggested replacement:\n{}", indented(suggestion, page));
+        } else {
+            text += "The suggested replacement is withheld: it holds a secret or a control character.\n";
+        }
     }
     text
 }

@@ -60,5 +60,7 @@ pub fn is_printable(patch: &str, sanitiser: &Sanitiser) -> bool {
         .split_inclusive('\n')
         .filter(|line| line.starts_with('+'))
         .collect();
-    sanitiser.redact(patch) == patch && sanitiser.patch(&added).is_some()
+    // Only in a comment on GitHub does anything act on an HTML comment.
+    let added = added.replace("<!--", "");
+    sanitiser.redact(patch) == patch && sanitiser.exact(&added, "").is_some()
 }

@@ -37,6 +37,12 @@ impl Marks {
         self.marks.len()
     }
 
+    pub fn are_all_among(&self, pieces: &[Piece]) -> bool {
+        let digests = pieces.iter().flat_map(Piece::digests);
+        let present = digests.map(|digest| mark(&self.salt, digest)).collect();
+        !self.marks.is_empty() && self.marks.is_subset(&present)
+    }
+
     pub fn covers(&self, piece: &Piece) -> bool {
         !self.marks.is_empty()
             && piece

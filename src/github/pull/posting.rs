@@ -10,10 +10,11 @@ use super::state::{PullState, Reread};
 use super::summary::{FinishedReview, Presentation, RunSummary};
 use crate::findings::ledger::{FindingList, Ledger};
 use crate::findings::report::{Gate, GateState};
-use crate::github::api::{GithubError, PullRequest};
+use crate::github::api::{Comment, GithubError, PullRequest};
 use crate::github::publish::check::CheckResult;
 use crate::github::publish::sticky::{self, Hidden};
 use crate::github::publish::{PublishPlan, Publisher, PullComments, WriteOutcome, finding_list};
+use crate::render::markdown::carry_ticks;
 use crate::review::Reviewed;
 use crate::util::limits::github::MERGES;
 
@@ -76,9 +77,16 @@ impl<'a> Posting<'a> {
         let listed = self.listed.insert(findings.clone());
         listed.spent.add_all(&comments.spent_on_replies());
         let hidden = Hidden::new(carried, findings);
-        let plan = PublishPlan::new(report, &state.ledger.published, &page, &hidden, comments);
+        let mut plan = PublishPlan::new(report, &state.ledger.published, &page, &hidden, comments);
+        let last = comments.sticky().map_or("", Comment::body);
+        let keeps_uncited = reviewed.has_checked_code
+            || comments.listed_findings().head.as_ref() == Some(&report.head);
+        plan.comment = plan
+            .comment
+            .map(|body| carry_ticks(last, &body, keeps_uncited));
         let writing = self.publisher(comments).apply(&plan, |now| {
-            sticky::body(report, &page, &hidden, &now.thread_urls())
+            let body = sticky::body(report, &page, &hidden, &now.thread_urls());
+            carry_ticks(last, &body, keeps_uncited)
         });
         let written = writing.await?;
         if self.yields < MERGES

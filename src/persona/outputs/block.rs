@@ -32,6 +32,13 @@ pub enum ItemMark {
     Unverified,
 }
 
+impl ItemMark {
+    /// An item that failed names its row among the findings, which has its lines.
+    pub fn shows_citation(self) -> bool {
+        self != Self::Failed
+    }
+}
+
 impl Block {
     /// `blocks` under a heading, or nothing if there are none.
     pub fn section(heading: &str, blocks: impl IntoIterator<Item = Self>) -> Vec<Self> {

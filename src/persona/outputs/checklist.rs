@@ -125,11 +125,12 @@ fn mark(item: &CheckItem, report: &Report) -> ItemMark {
     }
 }
 
-/// An item that failed names its row among the findings, which has its lines.
 fn line(item: &CheckItem, mark: ItemMark) -> Block {
     let check = &item.check;
     match (mark, &item.id) {
-        (ItemMark::Failed, Some(id)) => Block::Item(mark, format!("{check} · see `{id}`"), None),
+        (ItemMark::Failed, Some(id)) => {
+            Block::Item(mark, format!("{check} · see `{id}`"), item.evidence.clone())
+        }
         (ItemMark::Bullet, Some(id)) => Block::bullet(format!("Dismissed: {check} · see `{id}`")),
         _ => Block::Item(mark, check.clone(), item.evidence.clone()),
     }

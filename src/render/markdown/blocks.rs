@@ -1,6 +1,7 @@
 //! A persona's output, from the blocks that its kind gives.
 
 use super::layout::{Layout, Part, Rank};
+use super::ticks;
 use super::writer::MarkdownWriter;
 use crate::findings::report::Citation;
 use crate::persona::outputs::{Block, ItemMark};
@@ -68,19 +69,7 @@ fn rows(writer: MarkdownWriter<'_>, blocks: &[Block]) -> Vec<String> {
             Block::Prose(text) => rows.push(format!("{gap}{}\n", writer.block(text))),
             Block::Heading(title) if title.is_empty() => {}
             Block::Heading(title) => rows.push(format!("{gap}**{}**\n\n", writer.inline(title))),
-            Block::Item(mark, text, cited) => {
-                let mark = match mark {
-                    ItemMark::Bullet => "",
-                    ItemMark::Passed => "[x] ",
-                    ItemMark::Failed => "[ ] ❌ **Not met:** ",
-                    ItemMark::Unverified => "[ ] *Unverified:* ",
-                };
-                let cited = cited
-                    .as_ref()
-                    .map(|cited| format!(" · {}", quoted(writer, cited)))
-                    .unwrap_or_default();
-                rows.push(format!("- {mark}{}{cited}\n", writer.inline(text)));
-            }
+            Block::Item(mark, text, cited) => rows.push(item(writer, *mark, text, cited.as_ref())),
             Block::Citation(cited) => rows.push(format!("- {}\n", quoted(writer, cited))),
             Block::Table {
                 columns,
@@ -97,6 +86,24 @@ fn rows(writer: MarkdownWriter<'_>, blocks: &[Block]) -> Vec<String> {
         }
     }
     rows
+}
+
+fn item(
+    writer: MarkdownWriter<'_>,
+    mark: ItemMark,
+    text: &str,
+    cited: Option<&Citation>,
+) -> String {
+    let mut line = format!("- {}{}", ticks::opening(mark), writer.inline(text));
+    if let Some(cited) = cited {
+        if mark.shows_citation() {
+            line += &format!(" · {}", quoted(writer, cited));
+        }
+        if mark != ItemMark::Bullet && writer.page.pull.is_some() {
+            line += &ticks::ending(&writer.page.sanitiser.redact(&cited.quote));
+        }
+    }
+    line + "\n"
 }
 
 fn cells(writer: MarkdownWriter<'_>, row: &[String]) -> Vec<String> {

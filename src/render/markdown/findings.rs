@@ -164,7 +164,7 @@ fn row(writer: MarkdownWriter<'_>, defect: &Defect<'_>, thread_url: Option<&str>
             folded.push(format!("See {}.", writer.citation(cited)));
         }
         if let Some(replacement) = &finding.suggestion {
-            folded.push(format!("*Suggested:* {}", writer.code(replacement.trim())));
+            folded.push(suggested(writer, replacement.trim()));
         }
     }
     if !folded.is_empty() {
@@ -175,6 +175,18 @@ fn row(writer: MarkdownWriter<'_>, defect: &Defect<'_>, thread_url: Option<&str>
     }
     let [file, lines] = writer.file_and_lines(defect.path, &defect.citation);
     table_row([badge(defect.severity), &file, &lines, &cell])
+}
+
+/// A table's cell holds only one line of code, and reads a `|` in it as its own.
+fn suggested(writer: MarkdownWriter<'_>, replacement: &str) -> String {
+    let code = writer.code(replacement);
+    if code.as_str().contains(replacement) && !replacement.contains("\\|") {
+        format!("*Suggested:* {code}")
+    } else {
+        "*The suggested fix is withheld, because a table would damage it. `rolecall findings \
+         --format prompt` has it.*"
+            .to_owned()
+    }
 }
 
 fn other_places(writer: MarkdownWriter<'_>, defect: &Defect<'_>) -> Vec<String> {

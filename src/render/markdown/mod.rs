@@ -9,6 +9,7 @@ mod replies;
 mod review;
 mod rule;
 mod thread;
+mod ticks;
 mod writer;
 
 pub use replies::{answer, fix, is_fix, plan, roles};
@@ -16,4 +17,5 @@ pub(super) use review::persona;
 pub use review::{comment, report};
 pub use rule::remembered;
 pub use thread::{read_thread, thread};
+pub use ticks::carry_ticks;
 pub(super) use writer::url_path;

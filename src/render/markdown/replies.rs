@@ -59,7 +59,7 @@ pub fn fix(
     let sanitiser = page.sanitiser;
     let patch: String = files
         .iter()
-        .map(|file| file.patch(|patch| sanitiser.patch(patch).is_some()))
+        .map(|file| file.patch(|patch| sanitiser.exact(patch, "diff").is_some()))
         .collect();
     let replacement = match (files, thread_lines) {
         ([file], Some(lines)) if file.path == finding.path => file.replacement(&lines),

@@ -5,24 +5,36 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::writer::url_path;
 use crate::findings::rules::RuleDraft;
 use crate::render::Page;
+use crate::render::plain::visible;
 use crate::util::limits::render::LINKED_RULE_BYTES;
 
-/// The rule's file, under a link to the page on which GitHub commits it. The link holds the text
-/// that is shown and nothing else, so what is hidden from the reader cannot get into a rule.
+/// The rule's file, under a link to the page on which GitHub commits it. What a reader could not
+/// see is not offered at all, so that it cannot get into a rule.
 pub fn offer(draft: &RuleDraft, page: &Page<'_>) -> String {
-    let sanitiser = page.sanitiser;
-    let content = sanitiser.as_shown(&draft.content());
-    let fenced = sanitiser.fenced(&content, "markdown");
+    let content = draft.content();
     let path = draft.path();
-    let is_shown_whole =
-        content.len() <= LINKED_RULE_BYTES && sanitiser.as_shown(&content) == content;
-    match (page.repository_url, page.default_branch) {
-        (Some(repository), Some(branch)) if is_shown_whole => format!(
-            "[Commit this rule]({repository}/new/{}?filename={path}&value={}) as `{path}`:\n\n{fenced}",
-            url_path(branch),
-            utf8_percent_encode(&content, NON_ALPHANUMERIC)
+    let is_legible = visible(&page.sanitiser.redact(&content)) == content;
+    let link = match (page.repository_url, page.default_branch) {
+        (Some(repository), Some(branch)) if is_legible && content.len() <= LINKED_RULE_BYTES => {
+            Some(format!(
+                "[Commit this rule]({repository}/new/{}?filename={path}&value={})",
+                url_path(branch),
+                utf8_percent_encode(&content, NON_ALPHANUMERIC)
+            ))
+        }
+        _ => None,
+    };
+    match (link, page.sanitiser.exact(&content, "markdown")) {
+        (Some(link), Some(fenced)) => format!("{link} as `{path}`:\n\n{fenced}"),
+        (None, Some(fenced)) => format!("Commit this rule as `{path}`:\n\n{fenced}"),
+        (Some(link), None) => format!(
+            "{link} as `{path}`. Read it on that page: it is withheld here, because a program could \
+             act on it."
         ),
-        _ => format!("Commit this rule as `{path}`:\n\n{fenced}"),
+        (None, None) => format!(
+            "The rule is withheld, because it would have to be altered to be safe to post. Write it \
+             in `{path}` yourself."
+        ),
     }
 }
 

@@ -94,13 +94,12 @@ fn suggested(finding: &Finding, page: &Page<'_>) -> Option<String> {
         }
         _ => {}
     }
-    let replacement = finding.suggestion.as_ref()?;
-    let applies = finding.suggestion_applies && replacement.len() <= COMMENT_TEXT_BYTES;
-    let shown = match sanitiser.suggestion(replacement) {
-        Some(suggestion) if applies => suggestion,
-        _ => sanitiser.fenced(&clip(page, replacement, COMMENT_TEXT_BYTES), ""),
-    };
-    Some(shown.to_string())
+    let lines = finding.suggestion.as_ref()?;
+    Some(patch::replacement(
+        lines,
+        finding.suggestion_applies,
+        sanitiser,
+    ))
 }
 
 /// Anyone with write access can edit a thread. What cannot be read is taken to be a HIGH from the

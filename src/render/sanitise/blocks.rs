@@ -2,7 +2,7 @@
 
 use comrak::nodes::{ListType, Node, NodeList, NodeValue};
 
-use super::inlines::{is_command, lines, literal, longest_backtick_run, one_line};
+use super::inlines::{lines, literal, longest_backtick_run, one_line};
 use crate::render::plain::WORD_JOINER;
 use crate::util::limits::render::{FENCE_BACKTICKS, MARKDOWN_DEPTH};
 use crate::util::secrets::Secrets;
@@ -19,6 +19,9 @@ const ACTIVE_LANGUAGES: [&str; 6] = [
     "topojson",
     "stl",
 ];
+
+/// What was added cannot be seen, and would break the code for whoever copied it.
+const ALTERED: &str = "*Do not copy this code: it was altered so that no program acts on it.*";
 
 pub fn write(document: Node<'_>, secrets: &Secrets) -> String {
     children(document, secrets, 0, "\n\n")
@@ -39,7 +42,14 @@ fn block(node: Node<'_>, secrets: &Secrets, depth: usize) -> String {
             let level = (usize::from(heading.level) + 2).clamp(HIGHEST_HEADING, 6);
             format!("{} {}", "#".repeat(level), one_line(node, secrets))
         }
-        NodeValue::CodeBlock(code) => code_block(&code.literal, &code.info, secrets),
+        NodeValue::CodeBlock(code) => {
+            let fenced = code_block(&code.literal, &code.info, secrets);
+            if is_shown_exactly(&code.literal, secrets) {
+                fenced
+            } else {
+                format!("{fenced}\n\n{ALTERED}")
+            }
+        }
         NodeValue::BlockQuote => indent(&children(node, secrets, depth + 1, "\n\n"), "> ", "> "),
         NodeValue::List(kind) => list(node, kind, secrets, depth),
         NodeValue::Table(_) => table(node, secrets),
@@ -131,6 +141,17 @@ pub fn fence(code: &str, language: &str) -> String {
     } else {
         fenced
     }
+}
+
+fn is_command(line: &str) -> bool {
+    line.strip_prefix('/')
+        .is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+}
+
+/// Whether a fence shows `code` as it is, apart from its kind of line ending.
+pub fn is_shown_exactly(code: &str, secrets: &Secrets) -> bool {
+    literal(code, secrets) == code.replace("\r\n", "\n")
+        && longest_backtick_run(code) < FENCE_BACKTICKS
 }
 
 /// The language of a fence if it only picks colours, or else none.

@@ -100,17 +100,18 @@ impl Sanitiser {
         inlines::literal(text, &self.secrets)
     }
 
-    /// A replacement that one click commits. There is none if making it safe would change it.
-    pub fn suggestion(&self, text: &str) -> Option<SafeMarkdown> {
-        let is_safe = inlines::literal(text, &self.secrets) == text;
-        is_safe.then(|| SafeMarkdown(blocks::fence(text, "suggestion")))
+    /// Code for a person to copy or apply, in a fence. There is none if making it safe would change
+    /// it.
+    pub fn exact(&self, code: &str, language: &str) -> Option<SafeMarkdown> {
+        let is_exact = blocks::is_shown_exactly(code, &self.secrets);
+        is_exact.then(|| SafeMarkdown(blocks::fence(code, language)))
     }
 
-    /// A patch that `git apply` takes, with its carriage returns. There is none if making it safe
-    /// would change it.
-    pub fn patch(&self, text: &str) -> Option<SafeMarkdown> {
-        let is_safe = inlines::literal(text, &self.secrets) == text.replace("\r\n", "\n");
-        is_safe.then(|| SafeMarkdown(blocks::fence(text, "diff")))
+    /// A replacement that one click commits. GitHub does not say what it commits from a fence that
+    /// is indented, so there is none then either.
+    pub fn suggestion(&self, text: &str) -> Option<SafeMarkdown> {
+        let fenced = self.exact(text, "suggestion")?;
+        (fenced.0.starts_with('`') && !text.contains('\r')).then_some(fenced)
     }
 
     /// Parses `text` and has `write` write it anew. If the result would still act or show a secret,

@@ -30,7 +30,9 @@ pub fn write(blocks: &[Block], screen: &mut Screen<'_>) {
                     ItemMark::Unverified => (YELLOW, "? "),
                 };
                 screen.item(2, sign, PLAIN, text);
-                if let Some(cited) = cited {
+                if let Some(cited) = cited
+                    && mark.shows_citation()
+                {
                     screen.line(4, &[(CYAN, &location(cited))]);
                 }
             }

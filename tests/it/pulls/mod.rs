@@ -8,6 +8,7 @@ mod command_line;
 mod commands;
 mod convergence;
 mod conversation;
+mod copying;
 mod decision;
 mod dependabot;
 mod dismiss_rules;
@@ -40,6 +41,7 @@ mod skips;
 mod starting_point;
 pub mod stats;
 mod ten_pushes;
+mod ticks;
 mod twins;
 #[cfg(unix)]
 mod typed;

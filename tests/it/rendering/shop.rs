@@ -134,9 +134,10 @@ pub fn model(findings: Vec<Value>) -> FakeModel {
 
 /// Hides what differs from run to run, or with the wording of the prompts.
 pub fn steady(text: &str) -> String {
-    static RULES: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
+    static RULES: LazyLock<[(Regex, &str); 9]> = LazyLock::new(|| {
         [
             (r"http://127\.0\.0\.1:\d+", "https://github.com"),
+            (r" <!-- rolecall \w+ -->", ""),
             (r"(?s)<!-- rolecall.*?--> ?\n*", ""),
             (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7}\b", "SHA"),
             (r"#comment-\d+", "#comment-N"),
