@@ -16,6 +16,8 @@ const ENCODING: &str = "working-tree-encoding";
 pub struct Attributes {
     pub not_vendored: bool,
     pub not_generated: bool,
+    /// It is called generated or vendored.
+    pub is_marked: bool,
     pub encoding: Option<&'static Encoding>,
 }
 
@@ -64,8 +66,14 @@ impl Repository {
                 .or_default();
             let is_off = matches!(value, b"unset" | b"false");
             match str::from_utf8(name) {
-                Ok(VENDORED) => file.not_vendored = is_off,
-                Ok(GENERATED) => file.not_generated = is_off,
+                Ok(VENDORED) => {
+                    file.not_vendored = is_off;
+                    file.is_marked |= !is_off;
+                }
+                Ok(GENERATED) => {
+                    file.not_generated = is_off;
+                    file.is_marked |= !is_off;
+                }
                 _ => file.encoding = Encoding::for_label_no_replacement(value),
             }
         }

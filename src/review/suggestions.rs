@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::change::Change;
 use crate::findings::report::{Finding, Report, Substitute};
-use crate::git::diff::{EditedFile, LineKind};
+use crate::git::diff::{EditedFile, FileDiff, LineKind};
 use crate::util::secrets::Secrets;
 use crate::util::text::REDACTED;
 
@@ -41,7 +41,12 @@ pub fn holds_secret(replacement: &str, replaced: &str, secrets: &Secrets) -> boo
 /// Whether the diff shows a removed line between the first and the last of the head's `lines`.
 /// GitHub takes a suggestion there, but refuses to commit it.
 pub fn holds_removed_line(change: &Change, path: &str, lines: &RangeInclusive<u32>) -> bool {
-    let mut shown = change.file(path).into_iter().flat_map(|file| file.lines());
+    let file = change.file(path);
+    // GitHub shows each line with a new ending as removed and added, where our hunks do not.
+    if file.is_some_and(FileDiff::has_new_endings) {
+        return lines.start() < lines.end();
+    }
+    let mut shown = file.into_iter().flat_map(FileDiff::lines);
     // A removed line has the number of the head's next line.
     shown.any(|line| {
         line.kind == LineKind::Removed && *lines.start() < line.new && line.new <= *lines.end()

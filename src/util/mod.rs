@@ -5,6 +5,7 @@ pub mod filter;
 pub mod http;
 pub mod json_schema;
 pub mod limits;
+pub mod machine_made;
 pub mod secrets;
 pub mod short_hash;
 pub mod signals;

@@ -44,11 +44,13 @@ impl FileDiff {
         self.hunks.is_empty() && is_new_content
     }
 
-    /// Whether it is renamed, deleted or given another mode, any of which can break code that it
-    /// does not touch.
+    /// Whether it is renamed, deleted, or given another mode or other line endings. Any of these
+    /// can break code that its hunks do not touch.
     pub fn changes_its_entry(&self) -> bool {
         match (&self.old, &self.new) {
-            (Some(old), Some(new)) => self.renamed_from.is_some() || old.mode != new.mode,
+            (Some(old), Some(new)) => {
+                self.renamed_from.is_some() || old.mode != new.mode || self.has_new_endings()
+            }
             (Some(_), None) => true,
             (None, _) => false,
         }

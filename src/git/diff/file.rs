@@ -29,6 +29,8 @@ pub enum Content {
     Shortened {
         is_cut: bool,
     },
+    /// Many lines changed only in their ending, which is now this one. The hunks leave those out.
+    NewEndings(Ending),
     /// git would not diff it, so there are no hunks.
     Binary,
     /// Past a limit on size, so there are no hunks.
@@ -59,6 +61,10 @@ impl FileDiff {
     pub fn drop_hunks(&mut self, content: Content) {
         self.content = content;
         self.hunks = Vec::new();
+    }
+
+    pub fn has_new_endings(&self) -> bool {
+        matches!(self.content, Content::NewEndings(_))
     }
 
     /// Whether it shows U+FFFD, which may stand for bytes that are not UTF-8.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use super::{Ending, FileDiff, Hunk, Line, LineKind, Mode, Side};
+use super::{Content, Ending, FileDiff, Hunk, Line, LineKind, Mode, Side};
 use crate::util::text;
 
 /// A long hunk, such as a new file, is cut into pieces of about this many lines, so one edit does
@@ -18,7 +18,7 @@ pub struct Piece {
     /// An index into the change's files.
     pub file: usize,
     pub hunk: usize,
-    /// Empty for the piece that stands for a rename or a change of mode.
+    /// Empty for the piece that stands for a rename, or a change of mode or of line endings.
     pub lines: Range<usize>,
     /// The parts of a split piece share it, so it counts as read only when they all are.
     pub digest: Arc<str>,
@@ -89,12 +89,17 @@ pub(super) fn cut(files: &[FileDiff], index: usize, salt: &str) -> Vec<Piece> {
     let new_mode = file.new.as_ref().map_or("", |entry| entry.mode.octal());
     let is_plain_addition = file.old.is_none() && new_mode == Mode::File.octal();
     let changes_mode = old_mode != new_mode && !is_plain_addition;
-    if file.hunks.is_empty() || file.renamed_from.is_some() || changes_mode {
+    let endings = match file.content {
+        Content::NewEndings(_) => file.change_of_endings(),
+        _ => None,
+    };
+    if file.hunks.is_empty() || file.renamed_from.is_some() || changes_mode || endings.is_some() {
+        let entry = [salt, file.base_path(), &file.path, old_mode, new_mode];
         pieces.push(Piece {
             file: index,
             hunk: 0,
             lines: 0..0,
-            digest: text::digest([salt, file.base_path(), &file.path, old_mode, new_mode]).into(),
+            digest: text::digest(entry.into_iter().chain(endings)).into(),
             within: Vec::new(),
             bytes: 0,
         });

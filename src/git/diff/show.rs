@@ -77,6 +77,19 @@ impl FileDiff {
         Some(lines.any(|line| line.ending == Ending::CrLf))
     }
 
+    /// Such as "from CRLF to LF".
+    pub fn change_of_endings(&self) -> Option<&'static str> {
+        let before = self.has_crlf(LineKind::Removed);
+        let after = self.has_crlf(LineKind::Added);
+        match (self.content, before, after) {
+            (Content::NewEndings(Ending::CrLf), ..) | (_, Some(false), Some(true)) => {
+                Some("from LF to CRLF")
+            }
+            (Content::NewEndings(_), ..) | (_, Some(true), Some(false)) => Some("from CRLF to LF"),
+            _ => None,
+        }
+    }
+
     /// What happened to the file, apart from its lines.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
@@ -95,19 +108,14 @@ impl FileDiff {
             (_, Some(mode)) if !mode.is_file() => remarks.push(noun(mode).to_owned()),
             _ => {}
         }
-        match (
-            self.has_crlf(LineKind::Removed),
-            self.has_crlf(LineKind::Added),
-        ) {
-            (Some(true), Some(false)) => remarks.push("line endings go from CRLF to LF".into()),
-            (Some(false), Some(true)) => remarks.push("line endings go from LF to CRLF".into()),
-            _ => {}
+        if let Some(change) = self.change_of_endings() {
+            remarks.push(format!("line endings go {change}"));
         }
         if self.has_replacement_character() {
             remarks.push("\u{fffd} may stand for bytes that are not UTF-8".into());
         }
         match self.content {
-            Content::Text => {}
+            Content::Text | Content::NewEndings(_) => {}
             Content::Decoded => remarks.push("not plain text to git, shown decoded".into()),
             Content::Notebook => remarks.push("the cells' source, without outputs".into()),
             Content::Shortened { is_cut } => {

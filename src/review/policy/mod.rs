@@ -7,8 +7,10 @@
 mod binary;
 mod decode;
 mod disposition;
+mod line_endings;
 mod lock_files;
 mod machine_made;
+mod notes;
 mod secrets;
 mod skip;
 
@@ -16,6 +18,7 @@ pub use self::disposition::Disposition;
 use self::disposition::TOO_LARGE;
 use self::lock_files::PackageFiles;
 pub use self::lock_files::stale as stale_lock_files;
+use self::notes::NotedFiles;
 pub use self::secrets::add_withheld;
 use self::skip::BuiltInSkip;
 use super::Subject;
@@ -24,7 +27,6 @@ use crate::git::{Attributes, GitError};
 use crate::persona::catalog::Catalog;
 use crate::util::filter::PathFilter;
 use crate::util::limits::change::{DELETED_FILE_BYTES, GROUP_BYTES};
-use crate::util::text;
 
 const IGNORED: &str = "ignored by the config";
 const WITHHELD: &str = "withheld, because git passes it through a filter before a commit and \
@@ -33,8 +35,6 @@ const WITHHELD: &str = "withheld, because git passes it through a filter before 
 const NOT_TEXT: &str = "binary under a name that does not say so, or in an encoding that is not \
     read (UTF-32, or UTF-16 without a byte order mark); save it as UTF-8, or list it under \
     `ignore` if that is meant";
-/// Files that one note names.
-const NAMED_FILES: usize = 10;
 
 /// Decides on each file, and rewrites the hunks of those that git's own diff does not show well.
 /// Also returns what the report should say about files that were read with some loss.
@@ -52,9 +52,7 @@ pub async fn apply(
     let ignored = catalog.ignored_by_all();
     let package_files = PackageFiles::of(files);
     let mut dispositions = Vec::new();
-    let mut cut = Vec::new();
-    let mut garbled = Vec::new();
-    let mut unshown = Vec::new();
+    let mut noted = NotedFiles::default();
     for file in files {
         let attributes = attributes.get(&file.path).copied().unwrap_or_default();
         let mut disposition = dispose(
@@ -72,61 +70,16 @@ pub async fn apply(
             disposition = Disposition::Skipped(IGNORED);
         }
         tracing::debug!(path = file.path, ?disposition, "changed file");
-        if disposition == Disposition::Read && file.content == Content::TooLarge {
-            unshown.push(file.path.as_str());
-        } else if file.content == (Content::Shortened { is_cut: true }) {
-            cut.push(file.path.as_str());
-        } else if disposition == Disposition::Read
-            && decode::is_garbled(file, &subject.repository).await?
-        {
-            garbled.push(file.path.as_str());
-        }
         secrets::learn_keys(file, disposition == Disposition::Read, &subject.repository);
+        if disposition == Disposition::Read {
+            noted.add(file, &subject.repository).await?;
+            if attributes.is_marked && !catalog.ignores(file) {
+                noted.marked.push(file);
+            }
+        }
         dispositions.push(disposition);
     }
-    let mut notes = Vec::new();
-    let withheld = secrets::withheld_paths(subject);
-    if !withheld.is_empty() {
-        let files = listed(&withheld);
-        notes.push(format!(
-            "Untracked and named like credentials, so withheld from the model: {files}. Have git \
-             ignore such a file, or `git add` it to have it reviewed."
-        ));
-    }
-    if !garbled.is_empty() {
-        let files = listed(&garbled);
-        notes.push(format!(
-            "Not UTF-8, so some characters could not be read: {files}. Save as UTF-8, or set \
-             `working-tree-encoding` in `.gitattributes`."
-        ));
-    }
-    if !unshown.is_empty() {
-        let files = listed(&unshown);
-        notes.push(format!(
-            "Deleted and long, so reviewed by name only: {files}."
-        ));
-    }
-    if !cut.is_empty() {
-        let files = listed(&cut);
-        notes.push(format!(
-            "Long, so only its start and any new hosts were read: {files}."
-        ));
-    }
-    Ok((dispositions, notes))
-}
-
-fn listed(paths: &[&str]) -> String {
-    let named: Vec<String> = paths
-        .iter()
-        .take(NAMED_FILES)
-        .map(|path| format!("`{path}`"))
-        .collect();
-    let mut list = named.join(", ");
-    if paths.len() > NAMED_FILES {
-        let more = text::count(paths.len() - NAMED_FILES, "more file");
-        list += &format!(" and {more}");
-    }
-    list
+    Ok((dispositions, noted.notes(&secrets::withheld_paths(subject))))
 }
 
 async fn dispose(
@@ -202,6 +155,7 @@ async fn dispose(
     if binary::is_asset(file, trusted.as_deref(), repository).await? {
         return Ok(Disposition::Skipped("binary"));
     }
+    line_endings::leave_out(file, repository).await?;
     decode::for_reading(file, repository).await?;
     Ok(by_content(file))
 }
@@ -221,9 +175,11 @@ fn by_content(file: &mut FileDiff) -> Disposition {
         Content::Notebook if file.hunks.is_empty() && is_in_place => {
             Disposition::Skipped("only its outputs or metadata changed")
         }
-        Content::Text | Content::Decoded | Content::Notebook | Content::Shortened { .. } => {
-            Disposition::Read
-        }
+        Content::Text
+        | Content::NewEndings(_)
+        | Content::Decoded
+        | Content::Notebook
+        | Content::Shortened { .. } => Disposition::Read,
         Content::TooLarge if is_deleted => Disposition::Read,
         Content::TooLarge => Disposition::Unreadable(TOO_LARGE),
         Content::Binary if is_deleted => Disposition::Skipped("binary"),

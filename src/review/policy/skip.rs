@@ -5,6 +5,7 @@ use crate::persona::config::places;
 use crate::review::Subject;
 use crate::review::dependencies::lock_file_name;
 use crate::util::filter::PathFilter;
+use crate::util::machine_made::{GENERATED_ENDINGS, MINIFIED_ENDINGS, RECORDING_ENDING};
 use crate::util::text;
 use crate::util::vendored::{self, Certainty};
 
@@ -12,11 +13,6 @@ const STATIC_FOLDERS: &str = "static assets";
 /// Each marks the top of a project.
 const MANIFESTS: &str =
     "go.mod composer.json Cargo.toml Gemfile Podfile package.json pyproject.toml setup.py";
-const MINIFIED_ENDINGS: &str = ".min.js .min.mjs .min.css .js.map .css.map";
-const GENERATED_ENDINGS: &str = ".pb.go .pb.gw.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py \
-    .g.dart .freezed.dart .Designer.cs .g.cs";
-/// What `rolecall test --record` writes.
-const RECORDING_ENDING: &str = ".recording.json";
 
 /// Each holds the name or the ending that it rests on, or `None` if it rests on the file's content.
 #[derive(Clone, Copy, PartialEq, Eq)]
