@@ -12,6 +12,7 @@ mod blobs;
 mod branch;
 mod checkout;
 mod compare;
+mod default_branch;
 pub mod diff;
 mod error;
 mod fetch;

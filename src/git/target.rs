@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
+use super::default_branch::DefaultBranch;
 use super::diff::ObjectId;
 use super::{Checkout, GitError, Repository};
-
-/// Names for the branch that work is merged into, the likeliest first.
-const DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 #[derive(Clone, Debug)]
 pub enum LocalTarget {
@@ -96,7 +94,11 @@ impl Checkout {
 
     /// As [`Self::current_change`], with `base` in the place of the default branch.
     pub async fn change_since(&self, base: &ObjectId) -> Result<CurrentChange, GitError> {
-        let named = (base.short().to_owned(), base.clone());
+        let named = DefaultBranch {
+            name: base.short().to_owned(),
+            tip: base.clone(),
+            is_one_of_several: false,
+        };
         self.current_change_from(async { Ok(Some(named)) }).await
     }
 
@@ -106,7 +108,7 @@ impl Checkout {
         &self,
         most: usize,
     ) -> Result<(String, Vec<MergedCommit>), GitError> {
-        let Some((name, tip)) = self.default_branch().await? else {
+        let Some(DefaultBranch { name, tip, .. }) = self.default_branch().await? else {
             return Err(GitError::Target(
                 "no default branch was found; name it with `git config init.defaultBranch NAME`"
                     .to_owned(),
@@ -129,12 +131,12 @@ impl Checkout {
 
     async fn current_change_from(
         &self,
-        default: impl Future<Output = Result<Option<(String, ObjectId)>, GitError>>,
+        default: impl Future<Output = Result<Option<DefaultBranch>, GitError>>,
     ) -> Result<CurrentChange, GitError> {
         let repository = self.borrow()?;
         let (tree, commit, default) =
             tokio::try_join!(self.working_tree(&repository), self.find("HEAD"), default)?;
-        let default_branch = default.as_ref().map(|(name, _)| name.clone());
+        let default_branch = default.as_ref().map(|default| default.name.clone());
         let (comparison, unchanged_from) = match commit {
             Some(commit) => self.current(tree.clone(), commit, default).await?,
             None => (Comparison::of_uncommitted(None, tree.clone()), None),
@@ -220,10 +222,12 @@ impl Checkout {
         &self,
         tree: ObjectId,
         commit: ObjectId,
-        default: Option<(String, ObjectId)>,
+        default: Option<DefaultBranch>,
     ) -> Result<(Comparison, Option<ObjectId>), GitError> {
         let base = match &default {
-            Some((name, tip)) => self.merge_base((name, tip), ("HEAD", &commit)).await?,
+            Some(DefaultBranch { name, tip, .. }) => {
+                self.merge_base((name, tip), ("HEAD", &commit)).await?
+            }
             None => commit.clone(),
         };
         let (base_tree, committed_tree) =
@@ -232,7 +236,9 @@ impl Checkout {
         let mut comparison = if is_unchanged {
             Comparison::of_commits(self.parent(&commit).await?, commit)
         } else if Some(&tree) == committed_tree.as_ref() {
-            return Ok((Comparison::of_commits(Some(base), commit), None));
+            let mut comparison = Comparison::of_commits(Some(base), commit);
+            comparison.note = default.and_then(|default| default.note());
+            return Ok((comparison, None));
         } else {
             Comparison {
                 last_commit: Some(commit),
@@ -245,10 +251,10 @@ impl Checkout {
             "what is not committed"
         };
         comparison.note = match default {
-            Some((name, _)) if is_unchanged => Some(format!(
+            Some(DefaultBranch { name, .. }) if is_unchanged => Some(format!(
                 "Nothing is new since {name}, so {compared} was reviewed."
             )),
-            Some(_) => None,
+            Some(default) => default.note(),
             None => Some(format!(
                 "No default branch was found, so only {compared} was reviewed. Name a base with \
                  `rolecall review BASE..HEAD`, or once with `git config init.defaultBranch BASE`."
@@ -341,41 +347,6 @@ impl Checkout {
             .await?;
         let mut headers = text.lines().take_while(|line| !line.is_empty());
         Ok(headers.find_map(|line| ObjectId::parse(line.strip_prefix(name)?.trim_start()).ok()))
-    }
-
-    /// The branch that a remote calls its default, or else one with the configured name or a common
-    /// one.
-    async fn default_branch(&self) -> Result<Option<(String, ObjectId)>, GitError> {
-        let configured = self
-            .git("config")
-            .args(["--get", "init.defaultBranch"])
-            .one_is_success()
-            .text()
-            .await?;
-        let mut wanted =
-            Vec::from(["HEAD", "main", "master"].map(|name| format!("refs/remotes/origin/{name}")));
-        for name in std::iter::once(configured.as_str()).chain(DEFAULT_BRANCHES) {
-            if !name.is_empty() {
-                wanted.push(format!("refs/remotes/origin/{name}"));
-                wanted.push(format!("refs/heads/{name}"));
-            }
-        }
-        let git = self
-            .git("for-each-ref")
-            .args(["--format=%(refname) %(objectname)", "refs/remotes/*/HEAD"]);
-        let listing = git.args(&wanted).text().await?;
-        let refs: Vec<(&str, &str)> = listing
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .collect();
-        let found = wanted
-            .iter()
-            .find_map(|wanted| refs.iter().find(|(name, _)| name == wanted))
-            .or_else(|| refs.iter().find(|(name, _)| name.ends_with("/HEAD")));
-        Ok(found.and_then(|(name, tip)| {
-            let short_name = name.splitn(3, '/').last()?;
-            Some((short_name.to_owned(), ObjectId::parse(tip).ok()?))
-        }))
     }
 
     async fn merge_base(

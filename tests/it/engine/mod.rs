@@ -1,6 +1,7 @@
 //! The engine, through `rolecall review` on a local change.
 
 mod area;
+mod bases;
 mod budgets;
 mod checkouts;
 mod contracts;
@@ -9,6 +10,7 @@ mod files;
 mod findings;
 mod handoffs;
 mod large;
+mod line_endings;
 mod lock_files;
 mod notebooks;
 mod properties;
