@@ -219,6 +219,10 @@ pub fn request(
     source: &Source,
     background: &Background,
 ) -> Request {
+    let mut notes = background.linked.notes.clone();
+    if let Some(author) = &pull.user {
+        notes.extend(source.catalog.settings.skip.near_miss(&author.login));
+    }
     let subject = Subject {
         title: pull.title.clone(),
         description: pull.body.clone().unwrap_or_default(),
@@ -227,7 +231,7 @@ pub fn request(
         paths: scope.paths.clone(),
         evidence: background.evidence.clone(),
         issues: background.linked.issues.clone(),
-        notes: background.linked.notes.clone(),
+        notes,
         ..Subject::new(
             host.repository.clone(),
             source.merge_base.clone(),

@@ -127,7 +127,10 @@ async fn assemble(
     } = environment;
     let settings = Settings::new(&project.merged_config(), ceilings)
         .map_err(|error| CatalogError::Config(vec![project.config.document.notice(error)]))?;
-    let settings = overrides.apply(settings);
+    let mut settings = overrides.apply(settings);
+    if let Some(real) = project.files.real_path(AGENTS).await {
+        settings.reports.follow_link(&real);
+    }
     let allowance = &mut Allowance::default();
     let mut notices = Notices {
         fatal: project
@@ -197,6 +200,14 @@ async fn assemble(
     notices
         .no_effect
         .extend(gate::idle_bars(&roster, &project, &teams, ceilings));
+    for config in project
+        .configs()
+        .chain(teams.iter().map(|team| &team.config))
+    {
+        let idle = config.written.idle_entries(&settings.ignore).into_iter();
+        let idle = idle.map(|(key, warning)| config.notice_at(key, warning));
+        notices.no_effect.extend(idle);
+    }
     notices.fatal.extend(unfetched);
     Ok(Catalog {
         settings,

@@ -58,8 +58,19 @@ pub(super) async fn add(
         places::IN_AGENTS
     };
     let mut notices = Notices::default();
-    for &(folder, kind) in folders {
+    for &(folder, mut kind) in folders {
         let folder = join(scope, folder);
+        // Teams share one folder among their tools by a link, which makes no helper a reviewer.
+        if kind != FolderKind::Checks
+            && let Some(real) = files.real_path(&folder).await
+            && real != folder
+            && places::is_foreign(&real)
+        {
+            if folders.iter().any(|(listed, _)| *listed == real) {
+                continue;
+            }
+            kind = FolderKind::Foreign;
+        }
         let paths = match markdown_files(files, &folder, kind, allowance).await {
             Ok(paths) => paths,
             Err(error) => {

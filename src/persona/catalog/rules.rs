@@ -16,7 +16,7 @@ use crate::persona::file::frontmatter::Frontmatter;
 use crate::persona::file::{Key, paths_in, rooted_at};
 use crate::persona::yaml::{Diagnostic, Document, Notice, Word};
 use crate::util::filter::PathFilter;
-use crate::util::limits::persona::{FILE_BYTES, RULE_FILES, RULES_BYTES};
+use crate::util::limits::persona::{FILE_BYTES, FOLDER_DEPTH, RULE_FILES, RULES_BYTES};
 use crate::util::{text, vendored};
 
 /// Each covers the folder that it lies in. A longer name comes before the one that it ends with.
@@ -72,7 +72,7 @@ struct ScopedRule {
     folder: String,
     /// It is in an `.agents/rules/`.
     is_in_rules_folder: bool,
-    /// The file that imports it, or else its own.
+    /// The file that imports it, or else its own, with any link followed.
     importer: String,
 }
 
@@ -196,6 +196,7 @@ pub(super) async fn load(
     // Such a file is found anyway, and keeps its own paths and team whoever else names it.
     wanted.retain(|file| folder_with_rules(&file.path).is_none());
     wanted.extend(well_known_files(project, roster));
+    wanted.extend(linked_files(&project.files).await);
     if let Some(RuleFile { files, path, .. }) = wanted.get(RULE_FILES) {
         let warning = Diagnostic::warning(format!(
             "only {RULE_FILES} files of rules are read, so this one and those after it are not"
@@ -343,6 +344,28 @@ fn well_known_files(project: &Project, roster: &Roster) -> Vec<RuleFile> {
         .collect()
 }
 
+/// git lists nothing behind a link, so the rules in a linked folder are looked for there.
+async fn linked_files(files: &Arc<Files>) -> Vec<RuleFile> {
+    let real = files.real_path(RULES_FOLDER).await;
+    if real.is_none_or(|real| real == RULES_FOLDER) {
+        return Vec::new();
+    }
+    let names = files
+        .list(RULES_FOLDER, FOLDER_DEPTH)
+        .await
+        .unwrap_or_default();
+    let paths = names.iter().map(|name| join(RULES_FOLDER, name));
+    paths
+        .filter(|path| folder_with_rules(path).is_some())
+        .map(|path| RuleFile {
+            files: files.clone(),
+            path,
+            scope: Some(String::new()),
+            listing: None,
+        })
+        .collect()
+}
+
 /// The rules in one file and in those that it imports.
 async fn read(
     file: &RuleFile,
@@ -361,7 +384,7 @@ async fn read(
         Ok(Some(globs)) => globs,
         Ok(None) => return (Vec::new(), notices),
         Err(fault) => {
-            let notice = document.notice(fault.into_warning());
+            let notice = document.notice(fault).into_warning();
             notices.no_effect.push(notice);
             return (Vec::new(), notices);
         }
@@ -386,6 +409,8 @@ async fn read(
         .iter()
         .filter(|import| folder_with_rules(&import.path).is_none())
         .map(|import| (import.path.as_str(), import.text.trim()));
+    let real = file.files.real_path(&file.path).await;
+    let real = file.files.name(real.as_ref().unwrap_or(&file.path));
     let mut rules = Vec::new();
     for (path, text) in [(file.path.as_str(), body)].into_iter().chain(imported) {
         // A file of nothing but `@AGENTS.md` has no rule of its own.
@@ -394,7 +419,7 @@ async fn read(
                 rule: Rule::new(file.files.name(path), &globs, text),
                 paths: paths.clone(),
                 folder: folder_of_authors(file, path).to_owned(),
-                importer: document.path.clone(),
+                importer: real.clone(),
                 is_in_rules_folder: folder_with_rules(&file.path).is_some(),
             });
         }
@@ -455,7 +480,7 @@ fn covered_globs(
     }
     // Copilot applies these only where `applyTo` says.
     if folder.is_some() && places::is_within(source, INSTRUCTIONS) {
-        return Ok(None);
+        return first_error(frontmatter).map(|()| None);
     }
     Ok(Some(whole_folder))
 }
@@ -477,6 +502,10 @@ fn check_scope(frontmatter: &Frontmatter<'_>) -> Result<(), Diagnostic> {
         let error = Diagnostic::error("this rule is not used, since its paths are not known");
         return Err(error.at(&field.span).help(REMEDY));
     }
+    first_error(frontmatter)
+}
+
+fn first_error(frontmatter: &Frontmatter<'_>) -> Result<(), Diagnostic> {
     let mut faults = frontmatter.diagnostics.iter();
     match faults.find(|fault| fault.is_error()) {
         Some(fault) => Err(fault.clone()),

@@ -6,6 +6,17 @@ use super::widening::added;
 use crate::persona::yaml::{self, Diagnostic, Node};
 
 const SUFFIX: &str = "[bot]";
+/// Bots that open pull requests. For any other, a review says so once it meets one of theirs.
+pub(super) const KNOWN_BOTS: [&str; 8] = [
+    "dependabot",
+    "dependabot-preview",
+    "depfu",
+    "github-actions",
+    "imgbot",
+    "mergify",
+    "pre-commit-ci",
+    "renovate",
+];
 
 /// Each is in lower case and ends in `[bot]`, as no person's login can.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +49,20 @@ pub fn bot_login(name: &str) -> String {
     let name = name.to_lowercase();
     let name = name.trim_start_matches('@').trim_start_matches("app/");
     format!("{}{SUFFIX}", name.trim_end_matches(SUFFIX))
+}
+
+/// The login for `entry`, where that is known not to be one as it stands.
+pub(super) fn meant_login(entry: &str) -> Option<String> {
+    let as_bot = bot_login(entry.trim_matches('*').trim_end_matches("-bot"));
+    let is_known = KNOWN_BOTS.iter().any(|name| bot_login(name) == as_bot);
+    // Renovate also runs under accounts with such names.
+    let may_be_an_account = entry == "renovate-bot";
+    let meant = if (is_known && !may_be_an_account) || entry.starts_with("app/") {
+        as_bot
+    } else {
+        entry.trim_start_matches('@').to_owned()
+    };
+    (!meant.eq_ignore_ascii_case(entry)).then_some(meant)
 }
 
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(

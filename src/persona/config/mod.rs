@@ -5,6 +5,7 @@ mod bots;
 mod dismiss;
 mod extends;
 pub mod fail_on;
+mod idle;
 mod ignore;
 mod keys;
 pub mod mcp;

@@ -53,6 +53,15 @@ pub fn is_within(path: &str, folder: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether `path` is, or lies in, another tool's folder of personas, at the root or below.
+pub fn is_foreign(path: &str) -> bool {
+    let path = format!("/{path}/");
+    let mut foreign = PROJECT
+        .iter()
+        .filter(|(_, kind)| *kind == FolderKind::Foreign);
+    foreign.any(|(folder, _)| path.contains(&format!("/{folder}/")))
+}
+
 /// The folder below the root whose `.agents/` is, or holds, `path`.
 pub fn team_of(path: &str) -> Option<&str> {
     path.split_once("/.agents/")

@@ -4,7 +4,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::places::{self, CONFIG_FILES, INSTRUCTIONS, SKILLS};
+use super::places::{self, AGENTS, CONFIG_FILES, INSTRUCTIONS, SKILLS};
 use super::widening::from_to;
 use crate::persona::yaml::{self, Diagnostic, Node, Value};
 
@@ -26,6 +26,16 @@ impl Reports {
         Self {
             folder,
             branch: own.branch.or(operator.branch),
+        }
+    }
+
+    /// Nothing is written through a link. So where `.agents` leads to the folder `real`, a reports
+    /// folder in it goes by that name, unless the config could not have named it so.
+    pub fn follow_link(&mut self, real: &str) {
+        if let Some(inner) = self.folder.strip_prefix(&format!("{AGENTS}/"))
+            && let Ok(folder) = checked_folder(&format!("{real}/{inner}"))
+        {
+            self.folder = folder;
         }
     }
 
@@ -73,7 +83,10 @@ fn folder<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Erro
 }
 
 fn read_folder(node: &Node) -> Result<String, Diagnostic> {
-    let written = node.text()?.replace('\\', "/");
+    checked_folder(&node.text()?.replace('\\', "/")).map_err(|error| error.at(&node.span))
+}
+
+fn checked_folder(written: &str) -> Result<String, Diagnostic> {
     let names: Vec<&str> = written
         .split('/')
         .filter(|name| !matches!(*name, "" | "."))
@@ -96,7 +109,7 @@ fn read_folder(node: &Node) -> Result<String, Diagnostic> {
     } else {
         return Ok(folder);
     };
-    let error = Diagnostic::error(format!("the reports folder `{written}` {fault}")).at(&node.span);
+    let error = Diagnostic::error(format!("the reports folder `{written}` {fault}"));
     Err(error.help(format!(
         "give it a folder of its own inside the repository, such as {DEFAULT_FOLDER}"
     )))

@@ -5,6 +5,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
+use super::bots::{bot_login, meant_login};
 use super::values;
 use super::widening::added;
 
@@ -15,11 +16,11 @@ pub struct SkipRules {
     /// Logins.
     #[serde(deserialize_with = "values::names")]
     #[schemars(schema_with = "values::list_schema")]
-    authors: Vec<String>,
+    pub(super) authors: Vec<String>,
     /// Globs for names of branches.
     #[serde(deserialize_with = "branches")]
     #[schemars(schema_with = "values::list_schema")]
-    branches: Vec<String>,
+    pub(super) branches: Vec<String>,
     /// Names of labels.
     #[serde(deserialize_with = "values::phrases")]
     #[schemars(schema_with = "values::list_schema")]
@@ -27,7 +28,7 @@ pub struct SkipRules {
     /// Whole titles, in which `*` stands for any text.
     #[serde(deserialize_with = "values::phrases")]
     #[schemars(schema_with = "values::list_schema")]
-    titles: Vec<String>,
+    pub(super) titles: Vec<String>,
 }
 
 fn branches<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
@@ -71,6 +72,19 @@ impl SkipRules {
         self.authors
             .iter()
             .any(|author| author.eq_ignore_ascii_case(login))
+    }
+
+    /// What to say on a pull request by the bot `login`, if `authors` has that without its `[bot]`.
+    /// A person can have that name, so the entry skips nothing.
+    pub fn near_miss(&self, login: &str) -> Option<String> {
+        let entry = self
+            .authors
+            .iter()
+            .find(|entry| bot_login(entry) == login.to_lowercase())?;
+        // The config's own warnings name the bots that are known.
+        (!self.has_author(login) && meant_login(entry).is_none()).then(|| {
+            format!("`{entry}` in `skip.authors` is not this author. Did you mean `\"{login}\"`?")
+        })
     }
 
     pub fn has_branch(&self, branch: &str) -> bool {

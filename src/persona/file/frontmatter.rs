@@ -11,6 +11,7 @@ use gray_matter::{Matter, Pod};
 use super::Key;
 use crate::persona::yaml::{self, Diagnostic, Field, Node, ParseError, Value};
 use crate::util::limits::persona::FRONTMATTER_KEYS;
+use crate::util::text::is_invisible;
 
 #[derive(Debug, Default)]
 pub struct Frontmatter<'a> {
@@ -248,9 +249,10 @@ fn lowercase_key(line: &str) -> Option<Key> {
     Key::named(key)
 }
 
+/// A web page or an editor may have turned the hyphens into a dash, which is three bytes long too.
 fn is_fence(line: &str) -> bool {
-    let line = line.trim_end();
-    line.len() >= 3 && line.bytes().all(|byte| byte == b'-')
+    let line = line.trim_end().trim_matches(is_invisible);
+    line.len() >= 3 && line.chars().all(|one| matches!(one, '-' | '–' | '—'))
 }
 
 fn lines(text: &str, mut offset: usize) -> impl Iterator<Item = (Range<usize>, &str)> {

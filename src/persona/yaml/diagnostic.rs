@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, de};
 
+use super::pasted::{self, Stray};
 use crate::util::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +63,20 @@ impl Diagnostic {
         }
     }
 
+    fn blaming(mut self, stray: &Stray) -> Self {
+        let Stray {
+            line, name, remedy, ..
+        } = stray;
+        let code = u32::from(stray.character);
+        self.message += &format!(", and line {line} has {name} (U+{code:04X})");
+        let help = format!("pasted text often has these, so {remedy}");
+        self.help = Some(match self.help {
+            Some(other) => format!("{help}; {other}"),
+            None => help,
+        });
+        self
+    }
+
     /// Offers the nearest of `choices`, or all of them if none is near.
     pub fn suggest(self, word: &str, choices: &[&str]) -> Self {
         match text::nearest(word, choices.iter().copied()) {
@@ -113,7 +128,13 @@ impl Document {
         }
     }
 
-    pub fn notice(&self, diagnostic: Diagnostic) -> Notice {
+    pub fn notice(&self, mut diagnostic: Diagnostic) -> Notice {
+        if diagnostic.is_error()
+            && let Some(span) = &diagnostic.span
+            && let Some(stray) = pasted::near(span, &self.text)
+        {
+            diagnostic = diagnostic.blaming(&stray);
+        }
         Notice {
             document: self.clone(),
             diagnostic,
@@ -132,6 +153,11 @@ impl Notice {
     /// For a file whose text could not be had.
     pub fn about(path: impl Into<String>, diagnostic: Diagnostic) -> Self {
         Document::new(path, &[]).notice(diagnostic)
+    }
+
+    pub fn into_warning(mut self) -> Self {
+        self.diagnostic.level = DiagnosticLevel::Warning;
+        self
     }
 
     pub fn line(&self) -> Option<usize> {

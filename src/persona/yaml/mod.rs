@@ -4,6 +4,7 @@ mod de;
 mod diagnostic;
 mod node;
 mod parse;
+mod pasted;
 
 pub use de::{read_optional, read_with};
 pub use diagnostic::{Diagnostic, Document, Notice};

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Diagnostic;
+use super::pasted;
 use crate::persona::contract::Budget;
 use crate::util::filter::PathFilter;
 use crate::util::limits::persona::{LIST_ITEM_BYTES, LIST_ITEMS};
@@ -84,7 +85,7 @@ impl Node {
     /// Any scalar, so that `version: 1.2` and `name: 404` are text too.
     pub fn text(&self) -> Result<String, Diagnostic> {
         match &self.value {
-            Value::Text(text) => Ok(text.trim().to_owned()),
+            Value::Text(text) => Ok(pasted::bare(text).to_owned()),
             Value::Number(number) => Ok(number.to_string()),
             Value::Bool(value) => Ok(value.to_string()),
             _ => Err(self.expected("text")),
@@ -139,9 +140,12 @@ impl Node {
         let mut words = Vec::new();
         for item in items {
             let text = item.text()?;
+            if pasted::is_bulleted(&text) {
+                return Err(item.expected("a list"));
+            }
             let parts = split(&text).ok_or_else(|| item.expected("brackets that close"))?;
             words.extend(parts.into_iter().map(|part| Word {
-                text: part.to_owned(),
+                text: pasted::bare(part).to_owned(),
                 span: item.span.clone(),
             }));
         }
@@ -157,6 +161,9 @@ impl Node {
     pub fn globs(&self) -> Result<Vec<String>, Diagnostic> {
         let mut globs = Vec::new();
         for word in self.words()? {
+            if word.text.contains(pasted::is_hidden) {
+                return Err(Diagnostic::error("this glob is not what it looks like").at(&word.span));
+            }
             PathFilter::check(&word.text)
                 .map_err(|error| Diagnostic::error(error.to_string()).at(&word.span))?;
             globs.push(word.text);

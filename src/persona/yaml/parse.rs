@@ -7,7 +7,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Location, Spanned, UserMessageFormatter};
 
-use super::{Diagnostic, Field, Node, Value};
+use super::{Diagnostic, Field, Node, Value, pasted};
 use crate::util::limits::persona::{YAML_ALIASES, YAML_DEPTH, YAML_NODES, YAML_TEXT_BYTES};
 
 #[derive(Debug)]
@@ -44,7 +44,23 @@ pub fn parse(text: &str, offset: usize) -> Result<Node, ParseError> {
         .map_err(|error| explain(&error, offset))?;
     let mut node = node_of(parsed);
     shift(&mut node, offset);
-    Ok(node)
+    match disguised_key(&node) {
+        Some(field) => {
+            let error = Diagnostic::error("this key is not what it looks like").at(&field.span);
+            Err(ParseError::Syntax(error))
+        }
+        None => Ok(node),
+    }
+}
+
+/// Such a key is valid YAML, and nobody reads it. A limit under it would be lost without a word.
+fn disguised_key(node: &Node) -> Option<&Field> {
+    node.nested_fields().into_iter().find(|Field { key, .. }| {
+        let is_plain_word = key
+            .chars()
+            .all(|one| one.is_ascii_graphic() || pasted::is_hidden(one));
+        pasted::bare(key) != key.trim_ascii() || (is_plain_word && key.contains(pasted::is_hidden))
+    })
 }
 
 fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {

@@ -9,7 +9,11 @@ mod dialects;
 mod eval;
 pub mod examples;
 mod extends;
+mod idle;
 mod limits;
+#[cfg(unix)]
+mod linked;
+mod pasted;
 mod places;
 mod policy;
 mod teams;
