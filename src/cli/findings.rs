@@ -29,7 +29,7 @@ pub struct FindingsArgs {
 enum FindingsFormat {
     #[default]
     Terminal,
-    /// `{"findings": [...]}`, as in report.json
+    /// `head`, `findings` and `unlocated` as in report.json, and `failed_items`
     Json,
     /// A task for a coding agent
     Prompt,

@@ -21,7 +21,7 @@ use crate::util::limits::github::FIXES_PER_COMMAND;
 
 #[derive(clap::Args)]
 pub struct FixArgs {
-    /// The findings' ids, which `rolecall findings` shows [default: all that are open]
+    /// The findings' ids, which `rolecall findings` shows [default: the open ones, up to ten]
     #[arg(value_name = "ID")]
     ids: Vec<FindingId>,
     /// PROVIDER/NAME, or `local` for this machine's Ollama [env: ROLECALL_MODEL]

@@ -66,7 +66,8 @@ pub async fn plan_prepared(inputs: &Inputs, ledger: &Ledger) -> Result<Plan, Rev
     );
     add_withheld(&mut files, &request.subject);
     let tokens: u64 = runs.iter().map(|run| run.input_tokens).sum();
-    let usd: Option<f64> = runs.iter().map(|run| run.usd).sum();
+    // `sum` would give -0.0 where there are no runs.
+    let usd = runs.iter().try_fold(0.0, |sum, run| Some(sum + run.usd?));
     let budget = request.catalog.settings.budget.usd.unwrap_or(f64::INFINITY);
     let input_tokens_range = WHOLE_TOKENS.map(|times| (tokens as f64 * times) as u64);
     let usd_range = usd.map(|usd| WHOLE_COST.map(|times| (usd * times).min(budget)));
