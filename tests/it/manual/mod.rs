@@ -64,6 +64,13 @@ fn user_pages() -> Vec<PathBuf> {
         .collect()
 }
 
+#[test]
+fn the_manual_stays_short() {
+    let texts = pages().into_iter().map(read);
+    let words: usize = texts.map(|text| text.split_whitespace().count()).sum();
+    assert!((1..=16_000).contains(&words), "{words} words");
+}
+
 /// What `pick` takes from each node of some Markdown, in order.
 fn nodes<T>(markdown: &str, pick: impl Fn(&NodeValue) -> Option<T>) -> Vec<T> {
     let arena = comrak::Arena::new();

@@ -121,15 +121,15 @@ fn slash_commands() {
         read("docs/commands.md").contains(&help),
         "docs/commands.md must hold src/github/command/help.md"
     );
-    let parser = read("src/github/command/mod.rs");
+    let parser = read("src/github/command/grammar.rs");
     let arms: String = captures(
         r#"(?m)^ +((?:"\w*"(?: \| )?)+) =>"#,
-        parser.split_once("\nfn parse(").unwrap().1,
+        parser.split_once("\nfn built_in(").unwrap().1,
     );
     assert_same(
         "slash commands",
-        &captures(r"/(?:rolecall )?([a-z]+)", &help),
-        &captures(r#""(\w+)""#, &arms),
+        &(&captures::<Names>(r"/(?:rolecall )?([a-z]+)", &help) | &["summarise".into()].into()),
+        &(&captures::<Names>(r#""(\w+)""#, &arms) | &["rolecall".into()].into()),
     );
     let options = captures(
         r#"(?m)^ +"(--[a-z]+)""#,

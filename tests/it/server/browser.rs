@@ -142,9 +142,11 @@ impl Browser {
 
     pub fn photograph(&self, name: &str) {
         if let Some(folder) = std::env::var_os("TEST_SCREENSHOTS") {
+            let page = self.evaluate("document.documentElement.getBoundingClientRect().toJSON()");
+            let clip = json!({"x": 0, "y": 0, "width": page["width"], "height": page["height"], "scale": 2});
             let picture = self.devtools(
                 "Page.captureScreenshot",
-                json!({"captureBeyondViewport": true}),
+                json!({"captureBeyondViewport": true, "clip": clip}),
             );
             let picture = BASE64_STANDARD
                 .decode(picture["data"].as_str().unwrap())
