@@ -112,13 +112,14 @@ impl Repository {
     pub async fn diff_texts(
         &self,
         file: &FileDiff,
-        old: &str,
-        new: &str,
+        old: &[u8],
+        new: &[u8],
     ) -> Result<Option<Vec<Hunk>>, GitError> {
         if old == new {
             return Ok(Some(Vec::new()));
         }
-        if old.lines().count() > FILE_LINES || new.lines().count() > FILE_LINES {
+        let lines = [old, new].map(|text| text.split_inclusive(|byte| *byte == b'\n').count());
+        if lines.into_iter().any(|count| count > FILE_LINES) {
             return Ok(None);
         }
         let folder = tempfile::tempdir_in(self.path())?;

@@ -77,7 +77,16 @@ impl Checkout {
     /// The nearest of the remotes' default branches, or else a local branch with the configured
     /// name or a common one.
     pub(super) async fn default_branch(&self) -> Result<Option<DefaultBranch>, GitError> {
-        let configured = self.setting("init.defaultBranch").await?;
+        let own = self.branch().await?.unwrap_or_default();
+        let keys = [
+            format!("branch.{own}.remote"),
+            format!("branch.{own}.merge"),
+        ];
+        let (configured, tracked, merged) = tokio::try_join!(
+            self.setting("init.defaultBranch"),
+            self.setting(&keys[0]),
+            self.setting(&keys[1])
+        )?;
         let mut names = Vec::from(COMMON_NAMES);
         if !configured.is_empty() {
             names.insert(0, &configured);
@@ -100,7 +109,10 @@ impl Checkout {
         branches.sort_by_key(|branch| {
             let is_usual = !branch.remote.is_empty() && COMMON_NAMES[..2].contains(&branch.name);
             let rank = names.iter().position(|name| *name == branch.name);
-            (branch.remote, !branch.is_head, !is_usual, rank)
+            let is_tracked = branch.remote == tracked
+                && branch.name != own
+                && merged.strip_prefix("refs/heads/") == Some(branch.name);
+            (branch.remote, !branch.is_head, !is_tracked, !is_usual, rank)
         });
         branches.dedup_by_key(|branch| branch.remote);
         let local = branches.iter().find(|branch| branch.remote.is_empty());
@@ -112,39 +124,65 @@ impl Checkout {
                 Some(local.as_default(false))
             }
             ([only], _) => Some(only.as_default(false)),
-            _ => self.nearest(remote).await?.map(|one| one.as_default(true)),
+            _ => {
+                let nearest = self.nearest(&remote, &own, &tracked).await;
+                nearest.map(|one| one.as_default(true))
+            }
         })
     }
 
     /// The one that leaves the fewest commits to review. A copy of the checked-out branch would
-    /// leave too few, so only the remote that takes the work in may have one.
+    /// leave too few, so one counts only on the remote that takes the work in.
     async fn nearest<'a>(
         &self,
-        mut branches: Vec<&'a Branch<'a>>,
-    ) -> Result<Option<&'a Branch<'a>>, GitError> {
-        let own = self.branch().await?.unwrap_or_default();
-        let tracked = self.setting(&format!("branch.{own}.remote")).await?;
-        let of_origin = branches.iter().find(|branch| branch.remote == ORIGIN);
-        let origins_name = of_origin.map(|branch| branch.name);
-        branches.sort_by_key(|branch| {
-            let is_forked = branch.remote == tracked && Some(branch.name) == origins_name;
-            (
-                branch.remote != UPSTREAM,
-                !is_forked,
-                branch.remote != ORIGIN,
-            )
-        });
-        let mut nearest = None;
+        branches: &[&'a Branch<'a>],
+        own: &str,
+        tracked: &str,
+    ) -> Option<&'a Branch<'a>> {
+        let mut nearest = self.destination(branches, tracked).await?;
+        let mut least = self.commits_after(&nearest.tip).await;
         for branch in branches {
-            if nearest.is_some() && (branch.name == own || self.was_pushed_to(branch).await) {
-                continue;
-            }
             let distance = self.commits_after(&branch.tip).await;
-            if nearest.is_none_or(|(_, least)| distance < least) {
-                nearest = Some((branch, distance));
+            if distance < least && !self.is_copy_of(own, branch).await {
+                nearest = branch;
+                least = distance;
             }
         }
-        Ok(nearest.map(|(branch, _)| branch))
+        Some(nearest)
+    }
+
+    /// The default branch of the remote that takes the work in. That is `upstream`, or else one that
+    /// is tracked without being pushed to, or else `origin`.
+    async fn destination<'a>(
+        &self,
+        branches: &[&'a Branch<'a>],
+        tracked: &str,
+    ) -> Option<&'a Branch<'a>> {
+        let [upstream, tracked, origin] = [UPSTREAM, tracked, ORIGIN]
+            .map(|remote| branches.iter().find(|branch| branch.remote == remote));
+        if upstream.is_none()
+            && let Some(tracked) = tracked
+            && origin.is_none_or(|origin| origin.name == tracked.name)
+            && !self.was_pushed_to(tracked).await
+        {
+            return Some(tracked);
+        }
+        upstream.or(origin).or(branches.first()).copied()
+    }
+
+    /// Whether `branch` has the name `own`, or got commits that only `own` has.
+    async fn is_copy_of(&self, own: &str, branch: &Branch<'_>) -> bool {
+        if branch.name == own {
+            return true;
+        }
+        let holders = self.git("for-each-ref").args([
+            "--format=%(refname:lstrip=2)",
+            "--contains",
+            branch.tip.as_str(),
+            "refs/heads",
+        ]);
+        let holders = holders.text().await.unwrap_or_default();
+        holders.lines().all(|name| name == own) && self.was_pushed_to(branch).await
     }
 
     /// Whether its tip came from this clone, as after `git push heroku topic:main`.

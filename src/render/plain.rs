@@ -4,13 +4,18 @@
 /// token.
 pub const WORD_JOINER: char = '\u{2060}';
 
-const DIRECTION_MARKS: [char; 3] = ['\u{061c}', '\u{200e}', '\u{200f}'];
+/// The marks, the embeddings and the isolates. The overrides are not among them, since those spell
+/// a word backwards.
+const DIRECTION_MARKS: [char; 10] = [
+    '\u{061c}', '\u{200e}', '\u{200f}', '\u{202a}', '\u{202b}', '\u{202c}', '\u{2066}', '\u{2067}',
+    '\u{2068}', '\u{2069}',
+];
 
 /// Whether a character can move a cursor, reorder what is shown, or carry hidden text.
 pub fn is_deceptive(character: char) -> bool {
     character.is_control()
         || DIRECTION_MARKS.contains(&character)
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(character, '\u{2028}'..='\u{202e}')
         || matches!(character, '\u{e0000}'..='\u{e007f}')
 }
 

@@ -127,6 +127,7 @@ pub fn excerpt(files: &[FileDiff], pieces: &[Piece]) -> Vec<FileDiff> {
             }
         }
         shown.push(FileDiff {
+            new_endings: file.new_endings,
             path: file.path.clone(),
             renamed_from: file.renamed_from.clone(),
             old: file.old.clone(),

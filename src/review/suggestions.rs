@@ -43,7 +43,7 @@ pub fn holds_secret(replacement: &str, replaced: &str, secrets: &Secrets) -> boo
 pub fn holds_removed_line(change: &Change, path: &str, lines: &RangeInclusive<u32>) -> bool {
     let file = change.file(path);
     // GitHub shows each line with a new ending as removed and added, where our hunks do not.
-    if file.is_some_and(FileDiff::has_new_endings) {
+    if file.is_some_and(|file| file.new_endings.is_some()) {
         return lines.start() < lines.end();
     }
     let mut shown = file.into_iter().flat_map(FileDiff::lines);

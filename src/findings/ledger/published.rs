@@ -49,6 +49,8 @@ pub struct CommentIds {
 pub enum CommentId {
     Conversation(u64),
     Inline(u64),
+    /// Written after all that has been shown so far.
+    AfterAll,
 }
 
 impl CommentIds {
@@ -56,6 +58,7 @@ impl CommentIds {
         match comment {
             CommentId::Conversation(id) => self.conversation < id,
             CommentId::Inline(id) => self.inline < id,
+            CommentId::AfterAll => true,
         }
     }
 }

@@ -132,7 +132,7 @@ fn changed_numbers(
 fn anchor(file: &FileDiff, side: Side, lines: &RangeInclusive<u32>) -> Option<Anchor> {
     if !matches!(
         file.content,
-        Content::Text | Content::NewEndings(_) | Content::Notebook | Content::Shortened { .. }
+        Content::Text | Content::Notebook | Content::Shortened { .. }
     ) || is_escaped(&file.path)
     {
         return None;

@@ -49,7 +49,7 @@ impl FileDiff {
     pub fn changes_its_entry(&self) -> bool {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => {
-                self.renamed_from.is_some() || old.mode != new.mode || self.has_new_endings()
+                self.renamed_from.is_some() || old.mode != new.mode || self.new_endings.is_some()
             }
             (Some(_), None) => true,
             (None, _) => false,

@@ -1,5 +1,6 @@
 //! One changed file: its hunks and their lines.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
@@ -29,8 +30,6 @@ pub enum Content {
     Shortened {
         is_cut: bool,
     },
-    /// Many lines changed only in their ending, which is now this one. The hunks leave those out.
-    NewEndings(Ending),
     /// git would not diff it, so there are no hunks.
     Binary,
     /// Past a limit on size, so there are no hunks.
@@ -46,6 +45,21 @@ pub struct FileDiff {
     pub new: Option<Entry>,
     pub content: Content,
     pub hunks: Vec<Hunk>,
+    /// Set if the hunks leave out the lines that changed only in their ending.
+    pub new_endings: Option<NewEndings>,
+}
+
+/// Each is `LF`, `CRLF` or `CR`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NewEndings {
+    pub from: &'static str,
+    pub to: &'static str,
+}
+
+impl fmt::Display for NewEndings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "from {} to {}", self.from, self.to)
+    }
 }
 
 impl FileDiff {
@@ -61,10 +75,6 @@ impl FileDiff {
     pub fn drop_hunks(&mut self, content: Content) {
         self.content = content;
         self.hunks = Vec::new();
-    }
-
-    pub fn has_new_endings(&self) -> bool {
-        matches!(self.content, Content::NewEndings(_))
     }
 
     /// Whether it shows U+FFFD, which may stand for bytes that are not UTF-8.

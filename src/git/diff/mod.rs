@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 pub use comments::{CommentSyntax, is_prose};
 pub use definitions::{ChangedDefinitions, Definitions, words};
 pub use edits::{EditedLine, Edits, line_hash};
-pub use file::{Content, Ending, FileDiff, Hunk, Line, LineKind, Side};
+pub use file::{Content, Ending, FileDiff, Hunk, Line, LineKind, NewEndings, Side};
 pub use index::{KeyedLine, LineIndex, LineKey, squeeze};
 pub use object::{Entry, Mode, ObjectId};
 pub use parse::{BadDiff, Parser};

@@ -111,6 +111,7 @@ impl Parser {
                     new,
                     content: Content::Text,
                     hunks: Vec::new(),
+                    new_endings: None,
                 });
             }
         }

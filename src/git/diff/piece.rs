@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use super::{Content, Ending, FileDiff, Hunk, Line, LineKind, Mode, Side};
+use super::{Ending, FileDiff, Hunk, Line, LineKind, Mode, Side};
 use crate::util::text;
 
 /// A long hunk, such as a new file, is cut into pieces of about this many lines, so one edit does
@@ -89,10 +89,7 @@ pub(super) fn cut(files: &[FileDiff], index: usize, salt: &str) -> Vec<Piece> {
     let new_mode = file.new.as_ref().map_or("", |entry| entry.mode.octal());
     let is_plain_addition = file.old.is_none() && new_mode == Mode::File.octal();
     let changes_mode = old_mode != new_mode && !is_plain_addition;
-    let endings = match file.content {
-        Content::NewEndings(_) => file.change_of_endings(),
-        _ => None,
-    };
+    let endings = file.new_endings.map(|endings| endings.to);
     if file.hunks.is_empty() || file.renamed_from.is_some() || changes_mode || endings.is_some() {
         let entry = [salt, file.base_path(), &file.path, old_mode, new_mode];
         pieces.push(Piece {

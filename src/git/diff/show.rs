@@ -4,7 +4,7 @@
 use std::fmt;
 
 use super::notebook::{Notebook, is_notebook};
-use super::{Content, Ending, FileDiff, Hunk, Line, LineKind, Mode, extension};
+use super::{Content, Ending, FileDiff, Hunk, Line, LineKind, Mode, NewEndings, extension};
 use crate::util::limits::change::{DATA_LINE_BYTES, GROUP_BYTES};
 use crate::util::text;
 
@@ -77,17 +77,14 @@ impl FileDiff {
         Some(lines.any(|line| line.ending == Ending::CrLf))
     }
 
-    /// Such as "from CRLF to LF".
-    pub fn change_of_endings(&self) -> Option<&'static str> {
+    fn change_of_endings(&self) -> Option<NewEndings> {
         let before = self.has_crlf(LineKind::Removed);
-        let after = self.has_crlf(LineKind::Added);
-        match (self.content, before, after) {
-            (Content::NewEndings(Ending::CrLf), ..) | (_, Some(false), Some(true)) => {
-                Some("from LF to CRLF")
-            }
-            (Content::NewEndings(_), ..) | (_, Some(true), Some(false)) => Some("from CRLF to LF"),
-            _ => None,
-        }
+        let (from, to) = match (before, self.has_crlf(LineKind::Added)) {
+            (Some(true), Some(false)) => ("CRLF", "LF"),
+            (Some(false), Some(true)) => ("LF", "CRLF"),
+            _ => return self.new_endings,
+        };
+        Some(NewEndings { from, to })
     }
 
     /// What happened to the file, apart from its lines.
@@ -115,7 +112,7 @@ impl FileDiff {
             remarks.push("\u{fffd} may stand for bytes that are not UTF-8".into());
         }
         match self.content {
-            Content::Text | Content::NewEndings(_) => {}
+            Content::Text => {}
             Content::Decoded => remarks.push("not plain text to git, shown decoded".into()),
             Content::Notebook => remarks.push("the cells' source, without outputs".into()),
             Content::Shortened { is_cut } => {

@@ -58,15 +58,6 @@ pub fn split_command_word(text: &str) -> (&str, &str) {
     }
 }
 
-/// What stands under a command, up to a quoted mail, a signature or another command.
-pub fn reason_below(below: &str) -> Option<String> {
-    let lines = below.lines().map(str::trim).take_while(|line| {
-        let is_signature = line.starts_with("--") || line.starts_with("Sent from ");
-        !(line.starts_with(['>', '/']) || is_signature || line.ends_with(" wrote:"))
-    });
-    non_empty(&text::single_spaced(&Vec::from_iter(lines).join(" ")))
-}
-
 fn split_word(text: &str) -> (&str, &str) {
     let text = text.trim_start();
     text.split_once(char::is_whitespace).unwrap_or((text, ""))
@@ -113,16 +104,18 @@ pub fn parse(line: &str) -> Result<(Options, String), String> {
     Ok((options, words.join(" ")))
 }
 
-/// A phone's keyboard turns an option's two hyphens into a dash, and may put a full stop after it.
+/// A phone's keyboard turns an option's two hyphens into a dash, and a sentence may put its
+/// punctuation after it.
 fn with_plain_dashes(line: &str) -> String {
     let mut plain = String::new();
     for word in line.split_inclusive(char::is_whitespace) {
-        let name = word.trim_start_matches(['-', '–', '—']);
-        let (name, rest) = name.split_at(name.find(['=', '.', ' ']).unwrap_or(name.len()));
-        let option = format!("--{}", name.to_lowercase());
-        if word.starts_with(['-', '–', '—']) && OPTIONS.contains(&option.as_str()) {
+        let name = word.strip_prefix("--").or(word.strip_prefix(['–', '—']));
+        let name = name.unwrap_or_default();
+        let rest = name.trim_start_matches(|one: char| one.is_ascii_alphabetic());
+        let option = format!("--{}", name[..name.len() - rest.len()].to_lowercase());
+        if OPTIONS.contains(&option.as_str()) {
             plain += &option;
-            plain += rest.strip_prefix('.').unwrap_or(rest);
+            plain += rest.trim_start_matches(|one| one == '.' || PUNCTUATION.contains(one));
         } else {
             plain += word;
         }
@@ -148,7 +141,11 @@ pub fn leading_ids(text: &str) -> Result<(Vec<FindingId>, Option<String>), Strin
     loop {
         let (word, after) = rest.split_once([' ', '\t', ',']).unwrap_or((rest, ""));
         let Ok(id) = word.trim_matches(['`', '#', ':', '.']).parse() else {
-            return Ok((ids, non_empty(rest)));
+            // A dash may stand between the ids and the words.
+            let after_dash = ["- ", "– ", "— "]
+                .into_iter()
+                .find_map(|dash| rest.strip_prefix(dash));
+            return Ok((ids, non_empty(after_dash.unwrap_or(rest))));
         };
         if !ids.contains(&id) {
             ids.push(id);

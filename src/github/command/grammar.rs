@@ -1,10 +1,10 @@
 //! From a command's words to what it asks for.
 
 use super::arguments::{
-    self, QUOTED_WORD_BYTES, leading_ids, non_empty, only_ids, reason_below, split_command_word,
-    within_limit,
+    self, QUOTED_WORD_BYTES, leading_ids, non_empty, only_ids, split_command_word, within_limit,
 };
 use super::invocation::{Command, Invocation, Who};
+use super::{keyboard, reason};
 use crate::findings::rules::RULES_FOLDER;
 use crate::util::limits::github::RULE_TEXT_BYTES;
 use crate::util::text;
@@ -33,11 +33,12 @@ const RESERVED_WORDS: [&str; 12] = [
 /// `text` runs from just after the slash to the end of the comment.
 pub fn parse(text: &str) -> Option<Invocation> {
     let (line, below) = text.split_once('\n').unwrap_or((text, ""));
+    let line = &keyboard::as_meant(line, &OWN_WORDS);
     let (first, rest) = split_command_word(line);
     let first = first.to_lowercase();
     match first.as_str() {
         NAME => {
-            let (word, rest) = split_command_word(rest);
+            let (word, rest) = split_command_word(rest.trim_start().trim_start_matches('/'));
             Some(invocation(&word.to_lowercase(), rest, below))
         }
         word if OWN_WORDS.contains(&word) => Some(invocation(word, rest, below)),
@@ -85,9 +86,7 @@ fn built_in(word: &str, rest: &str, below: &str) -> Result<Option<Command>, Stri
             "`as` needs a description of the persona",
         )?,
         "dismiss" => {
-            let (ids, reason) = leading_ids(rest)?;
-            let reason = reason.or_else(|| reason_below(below));
-            within_limit(reason.as_deref().unwrap_or_default())?;
+            let (ids, reason) = leading_ids(&reason::with_lines_below(rest, below))?;
             Command::Dismiss { ids, reason }
         }
         "reopen" => {
@@ -129,8 +128,8 @@ fn run(who: Who, rest: &str) -> Result<Command, String> {
     options.discussion |= arguments::asks_for_discussion(&focus);
     // A focused review does not count towards the check, and "/review please" is not asking for
     // one.
-    if who != Who::Automatic {
-        options.focus = non_empty(&focus);
+    if who != Who::Automatic && focus.contains(char::is_alphanumeric) {
+        options.focus = Some(focus);
     }
     Ok(Command::Run(who, options))
 }

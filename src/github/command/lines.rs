@@ -6,6 +6,8 @@ use comrak::nodes::NodeValue;
 use comrak::{Arena, Node, Options, parse_document};
 use regex::Regex;
 
+use crate::util::text::after_slash;
+
 /// Elements that go on enclosing Markdown after the block or span that opened them.
 static ENCLOSING_TAG: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let names = "a|b|blockquote|code|del|details|div|em|i|kbd|li|p|pre|\
@@ -16,9 +18,11 @@ static ENCLOSING_TAG: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// For each such line that starts with a slash, spaces aside, the comment from after that slash.
 /// Lines end in `\n`.
 pub fn starting_with_slash(comment: &str) -> Vec<&str> {
-    let mut lines = vec![after_slash(comment)];
-    for (at, _) in comment.match_indices('\n') {
-        lines.push(after_slash(&comment[at + 1..]));
+    let mut lines = Vec::new();
+    let mut end = 0;
+    for line in comment.split_inclusive('\n') {
+        end += line.len();
+        lines.push(after_slash(line).map(|rest| &comment[end - rest.len()..]));
     }
     // Most comments have no such line, and need not be parsed.
     if lines.iter().all(Option::is_none) {
@@ -27,7 +31,7 @@ pub fn starting_with_slash(comment: &str) -> Vec<&str> {
 
     let mut found = Vec::new();
     for_each_text(comment, |node, text, line| {
-        if text.starts_with('/')
+        if after_slash(text).is_some()
             && starts_a_plain_line(node)
             && let Some(Some(rest)) = lines.get(line)
         {
@@ -69,10 +73,6 @@ fn for_each_text(comment: &str, mut visit: impl FnMut(Node<'_>, &str, usize)) {
             _ => {}
         }
     }
-}
-
-fn after_slash(line: &str) -> Option<&str> {
-    line.trim_start_matches([' ', '\t']).strip_prefix('/')
 }
 
 /// How many enclosing elements are open after `html`, if `open` were before it.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::arguments::{self, Options, PUNCTUATION, within_limit};
-use super::grammar::{NAME, help, invocation};
+use super::grammar::{self, NAME, help, invocation};
 use super::invocation::{Command, Invocation, Who};
 use super::{lines, reply};
+use crate::findings::report::FindingId;
+use crate::util::text::after_slash;
 
 /// The commands that need no words after them, and so cannot be the start of a question.
 const BARE_COMMANDS: [&str; 8] = [
@@ -18,9 +20,12 @@ const BARE_COMMANDS: [&str; 8] = [
     "roles",
     "help",
 ];
-/// What people put around such a command, as in "can you review this again, please?".
-const POLITE_WORDS: [&str; 9] = [
-    "again", "can", "could", "now", "please", "pr", "the", "this", "you",
+/// A model could answer these as if they had been done.
+const DECISIONS: [&str; 5] = ["dismiss", "reopen", "remember", "pause", "resume"];
+/// What people put around a command, as in "hey, can you review this again, please?".
+const POLITE_WORDS: [&str; 14] = [
+    "again", "can", "could", "hello", "hey", "hi", "now", "ok", "please", "pr", "re", "the",
+    "this", "you",
 ];
 
 /// What the first mention of one of `names` asks for. Lines end in `\n`.
@@ -30,14 +35,19 @@ pub fn find(comment: &str, names: &[&str]) -> Option<Invocation> {
     let mention = position(onward, names)?;
     let before = &onward[..mention.start];
     let after = onward[mention.end..].trim_start_matches(is_separator);
-    let words = format!("{before}{after}");
-    if reply::only_thanks(&words) {
-        return None;
-    }
-    if words.trim().is_empty() && above.trim().is_empty() {
+    let words = format!("{above}{before}{after}");
+    if words.trim().trim_matches('.').is_empty() {
         return Some(Command::Help { problem: None }.into());
     }
-    if let Some(invocation) = as_command(&words) {
+    if reply::only_acknowledges(&words) {
+        return None;
+    }
+    if let Some(typed) = after_slash(after).and_then(grammar::parse) {
+        return Some(typed);
+    }
+    // In "why did @rolecall review this?" the name is the subject, and nothing is asked of it.
+    let sentence = before.rsplit(['.', '!']).next().unwrap_or_default();
+    if let Some(invocation) = as_command(&format!("{sentence}{after}")) {
         return Some(invocation);
     }
     // In the middle of a sentence, the name is part of it.
@@ -72,26 +82,25 @@ fn is_in_login(character: char) -> bool {
 }
 
 /// Other bots take their commands after a mention, so people try that here.
-fn as_command(words: &str) -> Option<Invocation> {
-    let (first, rest) = arguments::split_command_word(words.trim_start_matches('/'));
+fn as_command(text: &str) -> Option<Invocation> {
+    let (first, rest) = arguments::split_command_word(text);
     let first = first.to_lowercase();
-    // A model could answer this as if it had been done.
-    if matches!(first.as_str(), "dismiss" | "reopen") {
-        let problem = format!("Nothing was changed. Start the line with `/{NAME} {first}`.");
-        return Some(help(problem).into());
-    }
     if BARE_COMMANDS.contains(&first.as_str()) && rest.trim_start().starts_with(['-', '–', '—'])
     {
         return Some(invocation(&first, rest, ""));
     }
-    let words = words.to_lowercase();
-    let mut words: Vec<&str> = words.split(|one: char| !one.is_alphanumeric()).collect();
+    let text = text.to_lowercase();
+    let mut words: Vec<&str> = text.split(|one: char| !one.is_alphanumeric()).collect();
     words.retain(|word| !word.is_empty() && !POLITE_WORDS.contains(word));
-    match words[..] {
-        [word] if BARE_COMMANDS.contains(&word) => Some(invocation(word, "", "")),
-        ["full", "review"] => Some(invocation("review", "--full", "")),
-        _ => None,
-    }
+    let undone = match words[..] {
+        [word] if BARE_COMMANDS.contains(&word) => return Some(invocation(word, "", "")),
+        ["full", "review"] => return Some(invocation("review", "--full", "")),
+        [word, ..] if DECISIONS.contains(&word) => word,
+        ["fix", id, ..] if id.parse::<FindingId>().is_ok() => "fix",
+        _ => return None,
+    };
+    let problem = format!("Nothing was done. Start the line with `/{NAME} {undone}`.");
+    Some(help(problem).into())
 }
 
 /// What stands `above` the question is mostly a quote that it is about, and is kept if it fits.

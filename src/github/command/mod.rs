@@ -6,6 +6,7 @@ mod invocation;
 mod keyboard;
 mod lines;
 mod mention;
+mod reason;
 mod reply;
 
 pub use arguments::Options;
@@ -28,7 +29,8 @@ pub fn find(comment: &str) -> Option<Invocation> {
 
 /// As [`find`], where a mention of the App called `slug` counts like one of `@rolecall`.
 pub fn find_for(comment: &str, slug: Option<&str>) -> Option<Invocation> {
-    let comment = keyboard::as_meant(text::prefix(comment, COMMENT_BYTES));
+    let comment = text::prefix(comment, COMMENT_BYTES).trim_start_matches('\u{feff}');
+    let comment = comment.replace("\r\n", "\n").replace('\r', "\n");
     let mut guess = None;
     for text in lines::starting_with_slash(&comment) {
         match grammar::parse(text) {
@@ -37,14 +39,33 @@ pub fn find_for(comment: &str, slug: Option<&str>) -> Option<Invocation> {
         }
     }
     let names = [NAME, slug.unwrap_or(NAME)];
-    mention::find(&comment, &names).or(guess)
+    let Some(mut mentioned) = mention::find(&comment, &names) else {
+        return guess;
+    };
+    // If the short form names a persona after all, the mention was only a remark.
+    if let Some(guess) = guess {
+        mentioned.as_persona = guess.if_persona.map(|word| Box::new((word, guess.command)));
+    }
+    Some(mentioned)
 }
 
 /// The command that `/WORD` was probably meant to be, where no persona has that name. The first
 /// letter has to be right, since `/preview` is another bot's and no slip for `/review`.
-pub fn meant_by<'a>(word: &str, personas: impl Iterator<Item = &'a str>) -> Option<String> {
-    if word == "dismiss" {
-        return Some(format!("/{NAME} {word}"));
+pub fn meant_by<'a>(
+    word: &str,
+    is_in_own_thread: bool,
+    personas: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let long_form = match word {
+        "dismiss" | "remember" => Some(word),
+        "fix" | "reopen" | "pause" | "resume" | "help" if is_in_own_thread => Some(word),
+        "re-review" | "rereview" => Some("review"),
+        "summary" => Some("summarize"),
+        "aks" => Some("ask"),
+        _ => word.strip_prefix("rolecall-"),
+    };
+    if let Some(command) = long_form {
+        return Some(format!("/{NAME} {command}"));
     }
     let mut names = OWN_WORDS.into_iter().chain(personas);
     let meant = names.find(|name| {

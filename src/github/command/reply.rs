@@ -1,6 +1,6 @@
 //! Telling a reply that may want an answer from "done" and "thanks", without paying a model for it.
 
-const ACKNOWLEDGEMENTS: [&str; 40] = [
+const ACKNOWLEDGEMENTS: [&str; 41] = [
     "a",
     "ack",
     "addressed",
@@ -8,6 +8,7 @@ const ACKNOWLEDGEMENTS: [&str; 40] = [
     "agreed",
     "applied",
     "catch",
+    "cc",
     "cheers",
     "commit",
     "do",
@@ -51,11 +52,13 @@ pub fn may_want_an_answer(reply: &str) -> bool {
         .any(|line| line.contains(['?', '？']) || !line.split_whitespace().all(is_acknowledgement))
 }
 
-/// "Fix it" is made of acknowledgements too, so one of the words has to be a thank you.
-pub fn only_thanks(words: &str) -> bool {
-    let lower = words.to_lowercase();
-    let thanks = ["thank", "thx", "cheers"];
-    thanks.iter().any(|word| lower.contains(word)) && !may_want_an_answer(words)
+/// For words that are said to rolecall by name, where "fix it" asks for something.
+pub fn only_acknowledges(words: &str) -> bool {
+    let first = words.split_whitespace().next().unwrap_or_default();
+    let is_an_order = ["fix", "do"]
+        .iter()
+        .any(|verb| first.eq_ignore_ascii_case(verb));
+    !is_an_order && !may_want_an_answer(words)
 }
 
 /// Emoji, `+1` and commit ids count as acknowledgements too.

@@ -39,6 +39,9 @@ fn a_command_starts_any_plain_line() {
         "/role call review",
         "/Roll call review",
         "@rolecall review",
+        "hey @rolecall re-review this",
+        "Pushed a fix. @rolecall review",
+        "/rolecall /review",
         "@rolecall /review",
         "@Rolecall, could you review this again please?",
         "/rolecall: review…",
@@ -272,6 +275,15 @@ fn a_mention_asks_a_question() {
         ("请问@rolecall这安全吗", "请问@rolecall这安全吗"),
         ("> It leaks.\r\n@rolecall where?", "> It leaks.\nwhere?"),
         ("Why is this slow?\n\n@rolecall", "Why is this slow?"),
+        (
+            "Why did @rolecall review this?",
+            "Why did @rolecall review this?",
+        ),
+        ("Why?\n\nThanks @rolecall", "Why?\n\nThanks @rolecall"),
+        (
+            "/ask does find -path x -full work?\n/ask(1)",
+            "does find -path x -full work?\n/ask(1)",
+        ),
         ("/lgtm\n@rolecall why?", "/lgtm\nwhy?"),
         ("/ask这安全吗", "这安全吗"),
     ] {
@@ -279,6 +291,9 @@ fn a_mention_asks_a_question() {
     }
     for comment in [
         "@rolecall thanks!",
+        "Good catch @rolecall 👍",
+        "cc @rolecall",
+        "/describe(foo) fails",
         "@rolecall-fan why?",
         "@rolecall/maintainers why?",
         "me@rolecall.dev",
@@ -304,12 +319,22 @@ fn a_mention_runs_a_bare_command_and_decides_on_no_finding() {
         "@rolecall review —full",
         "/review—full",
         "/review--full",
+        "/review --full, please",
     ] {
         assert_eq!(command(comment), Command::Run(Who::Automatic, full.clone()));
     }
     assert_eq!(command("@rolecall pause"), Command::Pause);
     assert_eq!(command("@rolecall"), Command::Help { problem: None });
-    assert!(problem("@rolecall dismiss 0123abcd no").contains("`/rolecall dismiss`"));
+    for word in ["dismiss", "reopen", "fix", "remember", "pause"] {
+        let problem = problem(&format!("@rolecall please {word} 0123abcd today"));
+        assert!(
+            problem.contains(&format!("`/rolecall {word}`")),
+            "{problem}"
+        );
+    }
+    assert_eq!(find("/qa🙏"), find("@rolecall /qa"));
+    let remarked = find("/qa\n@rolecall look closely").unwrap();
+    assert_eq!(remarked.as_persona.unwrap().0, "qa");
 }
 
 #[test]
@@ -319,12 +344,43 @@ fn only_a_slip_for_one_of_our_words_is_taken_for_one() {
         ("rolecal", Some("/rolecall")),
         ("secuirty", Some("/security")),
         ("dismiss", Some("/rolecall dismiss")),
+        ("re-review", Some("/rolecall review")),
+        ("fix", None),
         ("preview", None),
         ("reviewer", None),
         ("ack", None),
         ("qe", None),
     ] {
         let personas = ["qa", "security"].into_iter();
-        assert_eq!(meant_by(word, personas).as_deref(), meant, "{word}");
+        assert_eq!(meant_by(word, false, personas).as_deref(), meant, "{word}");
+    }
+}
+
+#[test]
+fn a_reason_below_is_only_what_its_author_wrote() {
+    for (below, meant) in [
+        ("\n00ff00ff\nboth", " 00ff00ff both"),
+        (" because:\n\nit is checked", " because: it is checked"),
+        (" -\nit is checked", " it is checked"),
+        (" it is\nchecked\n\nLunch?", " it is checked"),
+        ("\n> It leaks.\n\nit is checked", " it is checked"),
+        (
+            "\n/admin is behind the gateway",
+            " /admin is behind the gateway",
+        ),
+        ("\n--force is never passed", " --force is never passed"),
+        ("\n/review", ""),
+        ("\n\nGet Outlook for iOS", ""),
+        ("\n\niPhoneから送信", ""),
+        (
+            "\n\nAm 3. Mai schrieb Ada <a@example.com>\num zehn:\n\n> Hallo\n\nTschüss",
+            "",
+        ),
+    ] {
+        assert_eq!(
+            command(&format!("/rolecall dismiss 9f2c41aa{below}")),
+            command(&format!("/rolecall dismiss 9f2c41aa{meant}")),
+            "{below:?}"
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! Carrying out a slash command from someone who may give it.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
 
 use super::check::Check;
@@ -34,8 +36,11 @@ pub async fn run(
         state.comments.inline = client.inline_comments(&run.pull).await?;
     }
     if let Some(word) = &comment.invocation.if_persona {
-        if let Err(meant) = look_up(run, word).await? {
-            if let Some(meant) = meant {
+        let catalog = catalog(run).await?;
+        if !has_persona(&catalog, word) {
+            let is_in_own_thread = state.comments.thread_at(comment.thread).is_some();
+            let personas = catalog.personas().map(|persona| persona.id.as_str());
+            if let Some(meant) = command::meant_by(word, is_in_own_thread, personas) {
                 let problem = format!("`/{word}` is not a command. Did you mean `{meant}`?");
                 return help(run, &state.comments, Some(&problem)).await;
             }
@@ -48,7 +53,7 @@ pub async fn run(
         admission::react(client, run.pull.repo(), comment, Reaction::Eyes).await;
     }
     let command = match comment.invocation.as_persona.as_deref() {
-        Some((word, command)) if look_up(run, word).await?.is_ok() => command,
+        Some((word, command)) if has_persona(&*catalog(run).await?, word) => command,
         _ => &comment.invocation.command,
     };
 
@@ -61,6 +66,12 @@ pub async fn run(
         }
         Command::Dismiss { .. } | Command::Pause | Command::Resume if comment.is_by_bot => {
             let why = "Not done. A bot cannot dismiss, pause or resume, so ask a person to.";
+            run.decline(&state.comments, REFUSED, why).await
+        }
+        // If another workflow run overwrote this one's state, the dismissal would be found again
+        // among the comments and this would not.
+        Command::Reopen { .. } if comment.review.is_some() && run.host.job.may_overlap() => {
+            let why = "Not reopened. Give this command in a comment, where it cannot be lost.";
             run.decline(&state.comments, REFUSED, why).await
         }
         // The commands below use the ledger.
@@ -89,28 +100,21 @@ pub async fn run(
     }
 }
 
-/// A word names a persona, or else may be a slip for a command.
-type Named = Result<(), Option<String>>;
-
-/// Looks up a word such as the one in `/deploy`. Most such commands are other bots', so the
+/// To look up a word such as the one in `/deploy`. Most such commands are other bots', so the
 /// repository is fetched only if a few files read through the API cannot tell.
-fn look_up<'a>(run: &'a PullRun<'_>, word: &'a str) -> BoxFuture<'a, Result<Named, PullError>> {
+fn catalog<'a>(run: &'a PullRun<'_>) -> BoxFuture<'a, Result<Arc<Catalog>, PullError>> {
     Box::pin(async move {
         if !run.is_fetched()
             && let Ok(Some(catalog)) = default_branch::catalog(run.host, &run.pull).await
         {
-            return Ok(named_in(&catalog, word));
+            return Ok(Arc::new(catalog));
         }
-        Ok(named_in(&run.source().await?.catalog, word))
+        Ok(run.source().await?.catalog.clone())
     })
 }
 
-fn named_in(catalog: &Catalog, word: &str) -> Named {
-    if let Err(FindError::Unknown { .. }) = catalog.find(word) {
-        let personas = catalog.personas().map(|persona| persona.id.as_str());
-        return Err(command::meant_by(word, personas));
-    }
-    Ok(())
+fn has_persona(catalog: &Catalog, name: &str) -> bool {
+    !matches!(catalog.find(name), Err(FindError::Unknown { .. }))
 }
 
 /// The words of a reply in a thread that starts with a path, such as "/admin is behind the

@@ -167,7 +167,7 @@ fn decided_by(comment: &CommandComment, state: &PullState, findings: &[&Row]) ->
     match &comment.invocation.command {
         Command::Dismiss { ids, reason } => {
             let written = match (&comment.review, comment.kind()) {
-                (Some(review), _) => CommentId::Conversation(place_of(review, state)),
+                (Some(review), _) => place_of(review, state),
                 (None, CommentKind::Conversation) => CommentId::Conversation(comment.id),
                 (None, CommentKind::Inline) => CommentId::Inline(comment.id),
             };
@@ -189,18 +189,18 @@ fn decided_by(comment: &CommandComment, state: &PullState, findings: &[&Row]) ->
     }
 }
 
-/// Reviews are numbered apart from comments. This gives the id of a comment that was written no
-/// later than `review`, or one above all ids if its author saw the comment as it stands.
-fn place_of(review: &Submission, state: &PullState) -> u64 {
+/// Where a review stands among the comments, which GitHub numbers apart from it. If rolecall's
+/// comment has changed since, the review counts as no later than the last comment before it.
+fn place_of(review: &Submission, state: &PullState) -> CommentId {
     let sticky = state.comments.sticky();
-    let is_as_seen = sticky.is_some_and(|sticky| sticky.updated_at <= review.at)
-        && review.commit == state.ledger.published.head;
-    if is_as_seen {
-        return u64::MAX;
+    if sticky.is_some_and(|sticky| sticky.updated_at <= review.at)
+        && review.commit == state.ledger.published.head
+    {
+        return CommentId::AfterAll;
     }
     let conversation = state.comments.conversation.iter();
     let earlier = conversation.filter(|comment| comment.created_at < review.at);
-    earlier.map(|comment| comment.id).max().unwrap_or(0)
+    CommentId::Conversation(earlier.map(|comment| comment.id).max().unwrap_or(0))
 }
 
 pub fn dismissal(row: &Row, reason: Option<&str>) -> Decided {

@@ -79,14 +79,14 @@ impl<'a> Posting<'a> {
         let hidden = Hidden::new(carried, findings);
         let mut plan = PublishPlan::new(report, &state.ledger.published, &page, &hidden, comments);
         let last = comments.sticky().map_or("", Comment::body);
-        let keeps_uncited = reviewed.has_checked_code
+        let is_code_intact = reviewed.has_checked_code
             || comments.listed_findings().head.as_ref() == Some(&report.head);
         plan.comment = plan
             .comment
-            .map(|body| carry_ticks(last, &body, keeps_uncited));
+            .map(|body| carry_ticks(last, &body, is_code_intact));
         let writing = self.publisher(comments).apply(&plan, |now| {
             let body = sticky::body(report, &page, &hidden, &now.thread_urls());
-            carry_ticks(last, &body, keeps_uncited)
+            carry_ticks(last, &body, is_code_intact)
         });
         let written = writing.await?;
         if self.yields < MERGES

@@ -200,14 +200,9 @@ async fn assemble(
     notices
         .no_effect
         .extend(gate::idle_bars(&roster, &project, &teams, ceilings));
-    for config in project
-        .configs()
-        .chain(teams.iter().map(|team| &team.config))
-    {
-        let idle = config.written.idle_entries(&settings.ignore).into_iter();
-        let idle = idle.map(|(key, warning)| config.notice_at(key, warning));
-        notices.no_effect.extend(idle);
-    }
+    notices
+        .no_effect
+        .extend(near_misses::idle_entries(&project, &teams, &settings));
     notices.fatal.extend(unfetched);
     Ok(Catalog {
         settings,

@@ -1,9 +1,11 @@
-//! Files that were probably meant as config or as checks, and are not read. A gate that is set in
-//! one does not exist, so every review mentions them.
+//! Files that were probably meant as config or as checks and are not read, and entries of a config
+//! that do nothing. A gate that is set in such a file does not exist, so every review mentions them.
 
 use super::files::{Files, join};
-use crate::persona::config::RepositoryConfig;
+use super::project::Project;
+use super::teams::Team;
 use crate::persona::config::places::{AGENTS, CHECKS, CONFIG_FILES};
+use crate::persona::config::{RepositoryConfig, Settings};
 use crate::persona::yaml::{Diagnostic, Notice};
 use crate::util::limits::persona::NEAR_MISSES;
 use crate::util::text::split_path;
@@ -36,6 +38,28 @@ pub(super) async fn find(files: &Files) -> Vec<Notice> {
                 files.name(path),
                 Diagnostic::warning("this file is not read").help(remedy),
             ));
+        }
+    }
+    notices
+}
+
+pub(super) fn idle_entries(project: &Project, teams: &[Team], settings: &Settings) -> Vec<Notice> {
+    let of_project = project.configs().map(|config| (config, ""));
+    let of_teams = teams
+        .iter()
+        .map(|team| (&team.config, team.folder.as_str()));
+    let mut notices = Vec::new();
+    for (config, folder) in of_project.chain(of_teams) {
+        if config.written.ignore.is_none() && config.written.skip.is_none() {
+            continue;
+        }
+        let prefix = join(folder, "");
+        let paths = project.files.paths();
+        let paths: Vec<&str> = paths
+            .filter_map(|path| path.strip_prefix(&prefix))
+            .collect();
+        for (key, warning) in config.written.idle_entries(&settings.ignore, &paths) {
+            notices.push(config.notice_at(key, warning));
         }
     }
     notices

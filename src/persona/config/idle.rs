@@ -11,21 +11,35 @@ use crate::util::{machine_made, text};
 
 impl RepositoryConfig {
     /// A warning for each, with the key that it is under. `ignored` is what all configs together
-    /// ignore.
-    pub fn idle_entries(&self, ignored: &PathFilter) -> Vec<(&'static str, Diagnostic)> {
+    /// ignore, and `paths` are the files that this config is about.
+    pub fn idle_entries(
+        &self,
+        ignored: &PathFilter,
+        paths: &[&str],
+    ) -> Vec<(&'static str, Diagnostic)> {
         let mut idle = Vec::new();
         if let Some(skip) = &self.skip {
             let authors = skip.authors.iter();
             let mut warnings = Vec::from_iter(authors.filter_map(|one| author(one, &skip.authors)));
             warnings.extend(skip.branches.iter().filter_map(|glob| branch(glob)));
-            warnings.extend(skip.titles.iter().filter_map(|title| regex(title)));
+            warnings.extend(
+                skip.titles
+                    .iter()
+                    .chain(&skip.branches)
+                    .filter_map(|pattern| regex(pattern, ".*")),
+            );
             idle.extend(warnings.into_iter().map(|warning| ("skip", warning)));
         }
         let own = self.ignore.as_deref().unwrap_or_default();
         let mut all: Vec<&str> = own.iter().map(String::as_str).collect();
         all.extend(ignored.patterns());
-        for glob in own {
-            let warning = regex(glob).or_else(|| exception(glob.strip_prefix('!')?, &all));
+        all.retain(|glob| !glob.starts_with('!'));
+        for (index, entry) in own.iter().enumerate() {
+            let follows_a_glob = own[..index].iter().any(|glob| !glob.starts_with('!'));
+            let warning = match entry.strip_prefix('!') {
+                Some(glob) if is_idle(glob, &all, follows_a_glob, paths) => Some(exception(glob)),
+                _ => regex(entry, "\\."),
+            };
             idle.extend(warning.map(|warning| ("ignore", warning)));
         }
         idle
@@ -53,8 +67,9 @@ fn branch(glob: &str) -> Option<Diagnostic> {
     })
 }
 
-fn regex(entry: &str) -> Option<Diagnostic> {
-    let is_regex = entry.starts_with('^') || entry.ends_with('$') || entry.contains("\\.");
+/// `sign` is a part of a regular expression that makes no sense in this kind of pattern.
+fn regex(entry: &str, sign: &str) -> Option<Diagnostic> {
+    let is_regex = entry.starts_with('^') || entry.ends_with('$') || entry.contains(sign);
     is_regex.then(|| {
         Diagnostic::warning(format!("`{entry}` is not read as a regular expression"))
             .help("write `*` for any text, and leave out `^`, `$` and `\\`")
@@ -62,15 +77,30 @@ fn regex(entry: &str) -> Option<Diagnostic> {
 }
 
 /// `glob` is without its `!`, which to CodeRabbit means "leave out" and here means "read after all".
-fn exception(glob: &str, listed: &[&str]) -> Option<Diagnostic> {
-    let mut ignored = listed.iter().filter(|other| !other.starts_with('!'));
-    if ignored.any(|other| may_overlap(glob, other)) || may_name_a_built_in_skip(glob) {
-        return None;
-    }
-    let warning = Diagnostic::warning(format!("`!{glob}` in `ignore` leaves nothing out"));
-    Some(warning.help(format!(
+fn exception(glob: &str) -> Diagnostic {
+    Diagnostic::warning(format!("`!{glob}` in `ignore` leaves nothing out")).help(format!(
         "`!` makes an exception. Did you mean `\"{glob}\"`?"
-    )))
+    ))
+}
+
+/// Whether the exception `glob` takes nothing back. With no file to judge by, one that is written
+/// after a glob, as in `.gitignore`, gets the benefit of the doubt.
+fn is_idle(glob: &str, ignored: &[&str], follows_a_glob: bool, paths: &[&str]) -> bool {
+    let (Ok(excepted), Ok(filter)) = (
+        PathFilter::new([glob]),
+        PathFilter::new(ignored.iter().copied()),
+    ) else {
+        return false;
+    };
+    let example = glob.trim_start_matches('/').replace('*', "x");
+    if may_name_a_built_in_skip(glob) || filter.allows(&example) {
+        return false;
+    }
+    let mut files = paths.iter().filter(|path| excepted.allows(path)).peekable();
+    if files.peek().is_some() {
+        return !files.any(|path| filter.allows(path));
+    }
+    !(follows_a_glob && ignored.iter().any(|other| may_overlap(glob, other)))
 }
 
 /// Whether one path may match both globs, to judge by the folders that each starts with.

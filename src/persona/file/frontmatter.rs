@@ -249,10 +249,11 @@ fn lowercase_key(line: &str) -> Option<Key> {
     Key::named(key)
 }
 
-/// A web page or an editor may have turned the hyphens into a dash, which is three bytes long too.
+/// A web page or an editor may have turned the three hyphens into a dash.
 fn is_fence(line: &str) -> bool {
     let line = line.trim_end().trim_matches(is_invisible);
-    line.len() >= 3 && line.chars().all(|one| matches!(one, '-' | '–' | '—'))
+    let is_dashes = line.chars().all(|one| matches!(one, '-' | '–' | '—'));
+    is_dashes && !matches!(line, "" | "-" | "--")
 }
 
 fn lines(text: &str, mut offset: usize) -> impl Iterator<Item = (Range<usize>, &str)> {
@@ -306,11 +307,15 @@ fn hides_a_limit(block: &str) -> bool {
     keys.any(|key| key.starts_with(char::is_lowercase) && Key::named(key).is_some_and(Key::narrows))
 }
 
-/// To YAML, a glob that starts with `*` is an alias. Other tools' own examples leave it unquoted.
+/// To YAML, a glob that starts with `*` is an alias, and one with `{` a map. Other tools' own examples leave it unquoted.
 fn as_globs(block: &str, offset: usize) -> Option<Field> {
     let (_, rest) = key_of(block)?;
     let mut globs = Vec::new();
-    for line in rest.lines() {
+    let listed = rest
+        .trim()
+        .strip_prefix('[')
+        .and_then(|list| list.strip_suffix(']'));
+    for line in listed.unwrap_or(rest).lines() {
         let line = line.split(" #").next().unwrap_or_default().trim();
         let line = line.strip_prefix("- ").unwrap_or(line);
         let listed = line
@@ -321,7 +326,7 @@ fn as_globs(block: &str, offset: usize) -> Option<Field> {
     globs.retain(|glob| !glob.is_empty() && !glob.starts_with('#'));
     let mut entries = globs.iter().flat_map(|line| line.split(','));
     // Anything with a colon may be another key, which must not pass for a glob.
-    if !entries.any(|glob| glob.trim().starts_with('*')) || globs.concat().contains(':') {
+    if !entries.any(|glob| glob.trim().starts_with(['*', '{'])) || globs.concat().contains(':') {
         return None;
     }
     let mut field = as_text(block, offset)?;

@@ -119,7 +119,7 @@ impl Node {
     /// A list, or one string with commas. A comma inside brackets, as in `*.{ts,tsx}`, does not
     /// divide.
     pub fn words(&self) -> Result<Vec<Word>, Diagnostic> {
-        self.words_divided_by(|character| matches!(character, ',' | '\n'))
+        self.words_divided_by(|character| matches!(character, ',' | '，' | '\n'))
     }
 
     /// A list whose entries may hold commas and brackets, or one such entry.
@@ -134,15 +134,12 @@ impl Node {
     fn list(&self, split: impl Fn(&str) -> Option<Vec<&str>>) -> Result<Vec<Word>, Diagnostic> {
         let items = match &self.value {
             Value::List(items) => items.as_slice(),
-            Value::Text(_) => std::slice::from_ref(self),
+            Value::Text(text) if !pasted::is_bulleted(text) => std::slice::from_ref(self),
             _ => return Err(self.expected("a list")),
         };
         let mut words = Vec::new();
         for item in items {
             let text = item.text()?;
-            if pasted::is_bulleted(&text) {
-                return Err(item.expected("a list"));
-            }
             let parts = split(&text).ok_or_else(|| item.expected("brackets that close"))?;
             words.extend(parts.into_iter().map(|part| Word {
                 text: pasted::bare(part).to_owned(),
@@ -161,7 +158,7 @@ impl Node {
     pub fn globs(&self) -> Result<Vec<String>, Diagnostic> {
         let mut globs = Vec::new();
         for word in self.words()? {
-            if word.text.contains(pasted::is_hidden) {
+            if word.text.contains(pasted::is_never_in_a_path) {
                 return Err(Diagnostic::error("this glob is not what it looks like").at(&word.span));
             }
             PathFilter::check(&word.text)

@@ -41,7 +41,7 @@ pub fn parse(text: &str, offset: usize) -> Result<Node, ParseError> {
         with_snippet: false,
     };
     let parsed: Spanned<Parsed> = serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| explain(&error, offset))?;
+        .map_err(|error| explain(&error, text, offset))?;
     let mut node = node_of(parsed);
     shift(&mut node, offset);
     match disguised_key(&node) {
@@ -63,7 +63,7 @@ fn disguised_key(node: &Node) -> Option<&Field> {
     })
 }
 
-fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
+fn explain(error: &serde_saphyr::Error, text: &str, offset: usize) -> ParseError {
     let original = serde_saphyr::MessageFormatter::format_message(
         &UserMessageFormatter,
         error.original_error(),
@@ -87,6 +87,10 @@ fn explain(error: &serde_saphyr::Error, offset: usize) -> ParseError {
         )),
         (None, serde_saphyr::Error::UnknownAnchor { .. }) => unquoted('*', "an alias"),
         (None, serde_saphyr::Error::UnsupportedTag { .. }) => unquoted('!', "a tag"),
+        (None, _) if text.contains("[bot]]") || text.contains("[bot],") => {
+            Diagnostic::error(format!("invalid YAML: {original}"))
+                .help("put quotes round a bot's login, as in `[\"dependabot[bot]\"]`")
+        }
         (None, _) => Diagnostic::error(format!("invalid YAML: {original}")),
     };
     if let Some(span) = error.location().map(span_of) {

@@ -5,17 +5,27 @@ use std::ops::Range;
 
 use crate::util::text::{self, is_invisible};
 
-const CURLY_QUOTES: [(char, char); 4] = [('“', '”'), ('‘', '’'), ('”', '”'), ('„', '“')];
-const BULLETS: [char; 4] = ['–', '—', '−', '•'];
+const CURLY_QUOTES: [char; 5] = ['“', '”', '‘', '’', '„'];
+const BULLETS: [char; 6] = ['‐', '‑', '–', '—', '−', '•'];
 
 /// A value without the invisible characters and the curly quotes around it.
 pub fn bare(value: &str) -> &str {
     let value = value.trim_matches(|one: char| one.is_whitespace() || is_invisible(one));
-    let quoted = CURLY_QUOTES.into_iter().find_map(|(open, close)| {
-        let inside = value.strip_prefix(open)?.strip_suffix(close)?;
-        (!inside.contains(open)).then_some(inside)
-    });
-    quoted.unwrap_or(value)
+    let Some(opened) = value.strip_prefix(CURLY_QUOTES) else {
+        return value;
+    };
+    match opened.strip_suffix(|last| CURLY_QUOTES.contains(&last) || matches!(last, '"' | '\'')) {
+        Some(inside) if !inside.contains(['“', '‘', '„']) => inside,
+        _ => value,
+    }
+}
+
+/// Whether `character` is hidden, and no language puts it in a file's name.
+pub fn is_never_in_a_path(character: char) -> bool {
+    matches!(
+        character,
+        '\u{a0}' | '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}'
+    )
 }
 
 /// Whether `character` is seen as a space, or not at all, and is a letter to YAML.
@@ -43,6 +53,7 @@ pub fn near(span: &Range<usize>, document: &str) -> Option<Stray> {
     let last = text::prefix(document, span.end).matches('\n').count();
     let mut lines: Vec<(usize, &str)> = document.lines().enumerate().collect();
     lines.retain(|(index, _)| (first.saturating_sub(1)..=last + 1).contains(index));
+    lines.retain(|(_, line)| !line.starts_with('#'));
     lines.sort_by_key(|(index, _)| !(first..=last).contains(index));
     lines
         .into_iter()
@@ -58,7 +69,7 @@ fn first_stray(line: &str, number: usize) -> Option<Stray> {
             '\u{a0}' => ("a no-break space", "type a plain space for each"),
             _ if is_invisible(character) => ("an invisible character", "delete each"),
             _ if is_hidden(character) => ("an unusual space", "type a plain space for each"),
-            '“' | '”' | '‘' | '’' | '„' if opens_value => {
+            _ if CURLY_QUOTES.contains(&character) && opens_value => {
                 ("a curly quote", "type a straight quote for each")
             }
             '：' if !before.contains(':') => ("a full-width colon", "type `: ` for each"),

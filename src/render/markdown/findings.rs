@@ -164,7 +164,7 @@ fn row(writer: MarkdownWriter<'_>, defect: &Defect<'_>, thread_url: Option<&str>
             folded.push(format!("See {}.", writer.citation(cited)));
         }
         if let Some(replacement) = &finding.suggestion {
-            folded.push(suggested(writer, replacement.trim()));
+            folded.push(suggested(writer, replacement.trim_end()));
         }
     }
     if !folded.is_empty() {
@@ -183,8 +183,7 @@ fn suggested(writer: MarkdownWriter<'_>, replacement: &str) -> String {
     if code.as_str().contains(replacement) && !replacement.contains("\\|") {
         format!("*Suggested:* {code}")
     } else {
-        "*The suggested fix is withheld, because a table would damage it. `rolecall findings \
-         --format prompt` has it.*"
+        "*The suggested fix is withheld, because a table would damage it. `report.json` has it.*"
             .to_owned()
     }
 }

@@ -5,7 +5,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::writer::url_path;
 use crate::findings::rules::RuleDraft;
 use crate::render::Page;
-use crate::render::plain::visible;
+use crate::render::plain::visible_prose;
 use crate::util::limits::render::LINKED_RULE_BYTES;
 
 /// The rule's file, under a link to the page on which GitHub commits it. What a reader could not
@@ -13,7 +13,7 @@ use crate::util::limits::render::LINKED_RULE_BYTES;
 pub fn offer(draft: &RuleDraft, page: &Page<'_>) -> String {
     let content = draft.content();
     let path = draft.path();
-    let is_legible = visible(&page.sanitiser.redact(&content)) == content;
+    let is_legible = visible_prose(&page.sanitiser.redact(&content)) == content;
     let link = match (page.repository_url, page.default_branch) {
         (Some(repository), Some(branch)) if is_legible && content.len() <= LINKED_RULE_BYTES => {
             Some(format!(

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use crate::findings::reconcile::likeness;
 use crate::git::diff::squeeze;
 use crate::persona::outputs::ItemMark;
 use crate::util::text;
@@ -14,8 +13,6 @@ const UNVERIFIED: &str = "*Unverified:* ";
 /// A line ends in a digest of the code that it cites, between these.
 const CODE_OPENING: &str = " <!-- rolecall ";
 const CODE_CLOSING: &str = " -->";
-/// The share of its words that a check keeps when a model only words it anew.
-const REWORDED: f64 = 0.75;
 
 /// What an item's line starts with, after its dash.
 pub fn opening(mark: ItemMark) -> String {
@@ -43,30 +40,42 @@ struct Checkbox<'a> {
 }
 
 impl Checkbox<'_> {
+    fn cites_as(&self, other: &Checkbox<'_>) -> bool {
+        self.code.is_some() && self.code == other.code
+    }
+
     fn is_changed_by_a_person(&self) -> bool {
         self.is_ticked != (self.mark == ItemMark::Passed)
     }
 }
 
 /// `new`, with each box that a person changed in `old` changed again, if its check has the same
-/// result on the same code. A check that cites no code keeps its tick only with `keeps_uncited`.
-pub fn carry_ticks(old: &str, new: &str, keeps_uncited: bool) -> String {
+/// result on the same code. `is_code_intact` says that no code which was checked has changed.
+pub fn carry_ticks(old: &str, new: &str, is_code_intact: bool) -> String {
     let before = checkboxes(old);
-    let mut now = checkboxes(new);
+    let now = checkboxes(new);
     let mut carried = new.to_owned();
     for was in before.iter().filter(|was| was.is_changed_by_a_person()) {
-        let successor = now.iter().position(|is| {
-            let has_its_code = was.code.map_or(keeps_uncited, |code| is.code == Some(code));
-            let is_reworded = before.iter().all(|other| other.check != is.check)
-                && likeness(was.check, is.check) >= REWORDED;
-            is.mark == was.mark && has_its_code && (is.check == was.check || is_reworded)
+        let in_same_words = now.iter().find(|is| {
+            is.mark == was.mark && is.check == was.check && (is_code_intact || was.cites_as(is))
         });
-        if let Some(index) = successor {
+        // A model words a check anew each time, so the only one on its lines is known by those.
+        let on_same_code = only_twin(was, &before).and(only_twin(was, &now));
+        if let Some(is) = in_same_words.or(on_same_code) {
             let tick = if was.is_ticked { "x" } else { " " };
-            carried.replace_range(now.remove(index).at, tick);
+            carried.replace_range(is.at.clone(), tick);
         }
     }
     carried
+}
+
+/// The one of `others` that has the result of `checkbox` on its code, unless there are several.
+fn only_twin<'a>(checkbox: &Checkbox<'_>, others: &'a [Checkbox<'a>]) -> Option<&'a Checkbox<'a>> {
+    let mut twins = others
+        .iter()
+        .filter(|other| other.mark == checkbox.mark && checkbox.cites_as(other));
+    let first = twins.next()?;
+    twins.next().is_none().then_some(first)
 }
 
 fn checkboxes(comment: &str) -> Vec<Checkbox<'_>> {

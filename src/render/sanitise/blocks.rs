@@ -136,14 +136,14 @@ pub fn fence(code: &str, language: &str) -> String {
     let fenced = format!("{ticks}{language}\n{code}{end}{ticks}");
     // Some bots obey a command at the start of any line. Indenting the whole block changes nothing
     // that is shown.
-    if code.lines().any(is_command) {
+    if code.lines().any(starts_with_slash_and_word) {
         indent(&fenced, " ", " ")
     } else {
         fenced
     }
 }
 
-fn is_command(line: &str) -> bool {
+fn starts_with_slash_and_word(line: &str) -> bool {
     line.strip_prefix('/')
         .is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }

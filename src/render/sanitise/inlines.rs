@@ -152,8 +152,9 @@ fn quote_live_words(inlines: Vec<Inline>, secrets: &Secrets, line_break: &str) -
                 last => last.is_none(),
             };
             if is_live(word) || (starts_line && is_command(word)) {
-                let inner = word.trim_start_matches(['(', '"', '\'']);
-                let core = inner.trim_end_matches([')', '"', '\'', '.', ',', ';', ':', '!', '?']);
+                let inner = word.trim_start_matches(['(', '"', '\'', '“', '‘']);
+                let core = inner
+                    .trim_end_matches([')', '"', '\'', '”', '’', '.', ',', ';', ':', '!', '?']);
                 let before = word[..word.len() - inner.len()].to_owned();
                 let after = inner[core.len()..].to_owned();
                 // Some bots look for their name anywhere in a comment's source.

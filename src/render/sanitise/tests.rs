@@ -137,6 +137,10 @@ fn prose_in_other_scripts_is_not_damaged() {
         ("@Cacheable이 없다", "`@\u{2060}Cacheable`이 없다"),
         ("הפונקציה run\u{200f} נכשלת", "הפונקציה run\u{200f} נכשלת"),
         ("שלום `a\u{200f}b`", "שלום `a\u{fffd}b`"),
+        (
+            "שלום \u{2066}run\u{2069} \u{202e}",
+            "שלום \u{2066}run\u{2069} \u{fffd}",
+        ),
         ("plain\u{200f} English", "plain\u{fffd} English"),
     ] {
         assert_eq!(sanitiser().inline(text).as_str(), expected);

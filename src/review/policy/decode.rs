@@ -54,7 +54,11 @@ pub async fn for_reading(file: &mut FileDiff, repository: &Repository) -> Result
         if is_notebook && Notebook::parse(last).is_some() {
             let [old, new] = [old, new].map(|bytes| Notebook::parse(&bytes).unwrap_or_default());
             let compared = repository
-                .diff_texts(file, &old.comparable(), &new.comparable())
+                .diff_texts(
+                    file,
+                    old.comparable().as_bytes(),
+                    new.comparable().as_bytes(),
+                )
                 .await?;
             let hunks = compared.map(|compared| notebook::hunks(&old, &new, &compared));
             set_hunks(file, Content::Notebook, hunks);
@@ -65,7 +69,9 @@ pub async fn for_reading(file: &mut FileDiff, repository: &Repository) -> Result
             || text::has_cr_line_ends(&text::decode(&new));
         if needs_decoding && text::readable(last).is_some() {
             let [old, new] = [old, new].map(|bytes| text::readable(&bytes).unwrap_or_default());
-            let hunks = repository.diff_texts(file, &old, &new).await?;
+            let hunks = repository
+                .diff_texts(file, old.as_bytes(), new.as_bytes())
+                .await?;
             set_hunks(file, Content::Decoded, hunks);
         }
     }

@@ -1,24 +1,32 @@
 //! A file whose line endings have changed, which git shows as if it had been written anew.
 
-use crate::git::diff::{Content, Ending, FileDiff, Hunk, LineKind};
+use crate::git::diff::{Content, Ending, FileDiff, Hunk, LineKind, NewEndings};
 use crate::git::{GitError, Repository};
+use crate::util::text;
 
 /// Fewer lines with a new ending cost little, and the model may as well see which they are.
 const MANY_LINES: usize = 20;
+const ENDINGS: [&str; 3] = ["LF", "CRLF", "CR"];
 
-/// Leaves in `file` only the edits that are more than a change of endings.
-pub async fn leave_out(file: &mut FileDiff, repository: &Repository) -> Result<(), GitError> {
-    let crlf_lines = file
-        .lines()
-        .filter(|line| line.ending == Ending::CrLf)
-        .count();
-    let may_have_many = match file.content {
-        Content::Text => crlf_lines >= MANY_LINES,
-        // It may be the new endings that made its diff too large.
-        Content::TooLarge => true,
+pub fn has_many_crlf(files: &[FileDiff]) -> bool {
+    let lines = files.iter().flat_map(FileDiff::lines);
+    lines.filter(|line| line.ending == Ending::CrLf).count() >= MANY_LINES
+}
+
+/// Leaves in `file` only the edits that are more than a change of endings. `is_common` says that
+/// the whole change [has many](has_many_crlf), so that short files are worth it too.
+pub async fn leave_out(
+    file: &mut FileDiff,
+    is_common: bool,
+    repository: &Repository,
+) -> Result<(), GitError> {
+    let may_have_any = match file.content {
+        Content::Text => is_common && file.lines().any(|line| line.ending == Ending::CrLf),
+        // It may be the new endings that made a diff too large.
+        Content::Decoded | Content::TooLarge => true,
         _ => false,
     };
-    if !may_have_many || file.old.is_none() || file.new.is_none() {
+    if !may_have_any {
         return Ok(());
     }
     let old = repository.content(file.old.as_ref()).await?;
@@ -26,44 +34,62 @@ pub async fn leave_out(file: &mut FileDiff, repository: &Repository) -> Result<(
     let (Some(old), Some(new)) = (old, new) else {
         return Ok(());
     };
-    let old = String::from_utf8_lossy(&old);
-    let new = String::from_utf8_lossy(&new);
-    let Some(ending) = new_ending(&old, &new) else {
+    let before = count_endings(&text::decode(&old));
+    let after = count_endings(&text::decode(&new));
+    let Some(endings) = new_endings(before, after) else {
         return Ok(());
     };
-    let edits = repository
-        .diff_texts(file, &with_lf(&old), &with_lf(&new))
-        .await?;
-    if let Some(edits) = edits
-        && (file.content == Content::TooLarge
-            || added_lines(&edits) + MANY_LINES <= added_lines(&file.hunks))
-    {
-        file.content = Content::NewEndings(ending);
-        file.hunks = edits;
+    // Otherwise the bytes are compared, since two characters that are not UTF-8 would decode alike.
+    let [old, new] = [old, new].map(|bytes| match file.content {
+        Content::Decoded => with_lf(text::readable(&bytes).unwrap_or_default().as_bytes()),
+        _ => with_lf(&bytes),
+    });
+    let Some(edits) = repository.diff_texts(file, &old, &new).await? else {
+        return Ok(());
+    };
+    if file.content == Content::TooLarge {
+        if old.contains(&0) || new.contains(&0) {
+            return Ok(());
+        }
+        file.content = Content::Text;
+    } else if file.content == Content::Text && added_lines(&edits) >= added_lines(&file.hunks) {
+        return Ok(());
     }
+    file.hunks = edits;
+    file.new_endings = Some(endings);
+    file.split_data_lines();
     Ok(())
 }
 
-/// The ending that `new` has more of than `old`, at the cost of the other.
-fn new_ending(old: &str, new: &str) -> Option<Ending> {
-    let [old_lf, old_crlf] = count_endings(old);
-    let [new_lf, new_crlf] = count_endings(new);
-    if new_lf > old_lf && new_crlf < old_crlf {
-        Some(Ending::Lf)
-    } else if new_crlf > old_crlf && new_lf < old_lf {
-        Some(Ending::CrLf)
-    } else {
-        None
-    }
+/// From the number of each of the [`ENDINGS`]. It takes many lines, or all that had the old ending.
+fn new_endings(before: [usize; 3], after: [usize; 3]) -> Option<NewEndings> {
+    let lost = [0, 1, 2].map(|kind| before[kind].saturating_sub(after[kind]));
+    let gained = [0, 1, 2].map(|kind| after[kind].saturating_sub(before[kind]));
+    let from = (0..ENDINGS.len()).max_by_key(|kind| lost[*kind])?;
+    let to = (0..ENDINGS.len()).max_by_key(|kind| gained[*kind])?;
+    let changed = lost[from].min(gained[to]);
+    let is_worth_telling = changed >= MANY_LINES || (changed > 0 && after[from] == 0);
+    is_worth_telling.then_some(NewEndings {
+        from: ENDINGS[from],
+        to: ENDINGS[to],
+    })
 }
 
-fn count_endings(text: &str) -> [usize; 2] {
+fn count_endings(text: &str) -> [usize; 3] {
     let crlf = text.matches("\r\n").count();
-    [text.matches('\n').count() - crlf, crlf]
+    let lf = text.matches('\n').count() - crlf;
+    [lf, crlf, text.matches('\r').count() - crlf]
 }
 
-fn with_lf(text: &str) -> String {
-    text.replace("\r\n", "\n")
+fn with_lf(bytes: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(bytes.len());
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(words) => plain.extend(words.iter().chain(b"\n")),
+            None => plain.extend(line),
+        }
+    }
+    plain
 }
 
 fn added_lines(hunks: &[Hunk]) -> usize {

@@ -51,6 +51,7 @@ pub async fn apply(
     let exceptions = catalog.ignore_exceptions();
     let ignored = catalog.ignored_by_all();
     let package_files = PackageFiles::of(files);
+    let has_many_crlf = line_endings::has_many_crlf(files);
     let mut dispositions = Vec::new();
     let mut noted = NotedFiles::default();
     for file in files {
@@ -64,6 +65,12 @@ pub async fn apply(
             &package_files,
         )
         .await?;
+        if let Disposition::Read | Disposition::Unreadable(TOO_LARGE) = disposition {
+            line_endings::leave_out(file, has_many_crlf, &subject.repository).await?;
+            if file.new_endings.is_some() {
+                disposition = Disposition::Read;
+            }
+        }
         // Required personas read ignored files too. But for a file that no model can be shown,
         // `ignore` is the only remedy.
         if matches!(disposition, Disposition::Unreadable(_)) && catalog.ignores(file) {
@@ -155,7 +162,6 @@ async fn dispose(
     if binary::is_asset(file, trusted.as_deref(), repository).await? {
         return Ok(Disposition::Skipped("binary"));
     }
-    line_endings::leave_out(file, repository).await?;
     decode::for_reading(file, repository).await?;
     Ok(by_content(file))
 }
@@ -175,11 +181,9 @@ fn by_content(file: &mut FileDiff) -> Disposition {
         Content::Notebook if file.hunks.is_empty() && is_in_place => {
             Disposition::Skipped("only its outputs or metadata changed")
         }
-        Content::Text
-        | Content::NewEndings(_)
-        | Content::Decoded
-        | Content::Notebook
-        | Content::Shortened { .. } => Disposition::Read,
+        Content::Text | Content::Decoded | Content::Notebook | Content::Shortened { .. } => {
+            Disposition::Read
+        }
         Content::TooLarge if is_deleted => Disposition::Read,
         Content::TooLarge => Disposition::Unreadable(TOO_LARGE),
         Content::Binary if is_deleted => Disposition::Skipped("binary"),

@@ -1,7 +1,7 @@
 //! What a report says of the files that were read with some loss, or at a cost that can be saved.
 
 use super::decode;
-use crate::git::diff::{Content, FileDiff, Line};
+use crate::git::diff::{Content, FileDiff, Line, NewEndings};
 use crate::git::{GitError, Repository};
 use crate::model::Tokens;
 use crate::persona::config::places::CONFIG_FILES;
@@ -17,8 +17,7 @@ pub struct NotedFiles<'a> {
     garbled: Vec<&'a str>,
     unshown: Vec<&'a str>,
     cut: Vec<&'a str>,
-    /// Each with how its endings change.
-    new_endings: Vec<(&'static str, &'a str)>,
+    new_endings: Vec<(NewEndings, &'a str)>,
     /// `.gitattributes` calls these generated or vendored.
     pub marked: Vec<&'a FileDiff>,
 }
@@ -31,8 +30,7 @@ impl<'a> NotedFiles<'a> {
         repository: &Repository,
     ) -> Result<(), GitError> {
         let path = file.path.as_str();
-        if file.has_new_endings() {
-            let change = file.change_of_endings().unwrap_or_default();
+        if let Some(change) = file.new_endings {
             self.new_endings.push((change, path));
         }
         if file.content == Content::TooLarge {
@@ -90,7 +88,7 @@ fn cost_of(marked: &[&FileDiff]) -> Option<String> {
     let paths: Vec<&str> = marked.iter().map(|file| file.path.as_str()).collect();
     Some(format!(
         "Marked as generated or vendored only in `.gitattributes`, and so still read: {}. That is \
-         {} KB, and costs about {},000 tokens for each persona that reads it. To skip such a file, \
+         {} KB, and costs about {},000 tokens for each persona that reads it whole. To skip such a file, \
          list it under `ignore` in `{}`.",
         listed(&paths)?,
         bytes / 1000,

@@ -4,20 +4,23 @@
 pub const SHORTEST_SECRET: usize = 6;
 const LONGEST_WORD: usize = 13;
 /// What people join into a key for a server that wants none, as in `sk-no-key-required`.
-const FILLER_WORDS: &str = "any anything api change cpp dummy empty fake here key llama lm local \
-    me my needed no none not null ollama password placeholder required sk studio test unused used \
-    value vllm your";
+const FILLER_WORDS: &str = "a any anything api change cpp dummy empty fake here key llama lm local \
+    me model my needed no none not null ollama password placeholder real required sk studio test \
+    unused used value vllm your";
 /// No name in code runs this long with digits in it and without a separator.
 const UNBROKEN_KEY: usize = 32;
 
 /// Whether `value` only stands where a secret would. Code has such words too.
 pub fn is_placeholder(value: &str) -> bool {
-    value.len() < SHORTEST_SECRET || is_plain_word(value) || value.split(['-', '_']).all(is_filler)
+    value.len() < SHORTEST_SECRET
+        || is_plain_word(value)
+        || value.split(['-', '_', '.']).all(is_filler)
 }
 
 fn is_filler(word: &str) -> bool {
     let mut fillers = FILLER_WORDS.split_whitespace();
-    fillers.any(|filler| filler.eq_ignore_ascii_case(word))
+    let is_crossed_out = !word.is_empty() && word.trim_matches(['x', 'X']).is_empty();
+    is_crossed_out || fillers.any(|filler| filler.eq_ignore_ascii_case(word))
 }
 
 fn is_plain_word(value: &str) -> bool {

@@ -149,7 +149,7 @@ fn code_and_examples_are_left_alone() {
 
 #[test]
 fn a_placeholder_is_no_secret() {
-    let placeholders = "x ollama anything EMPTY Placeholder postgres not-needed lm-studio \
+    let placeholders = "x sk-xxxxxx not-a-real-key llama.cpp ollama anything EMPTY Placeholder postgres not-needed lm-studio \
         sk-no-key-required YOUR_API_KEY";
     for value in placeholders.split_whitespace() {
         assert!(is_placeholder(value), "{value}");

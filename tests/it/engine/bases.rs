@@ -57,10 +57,7 @@ fn the_branchs_own_pushed_copy_is_never_its_base() {
     as_default.git(["remote", "set-head", "origin", "topic"]);
 
     let deployed = fork("topic");
-    let server = deployed.home.join("server.git");
-    deployed.git(["init", "-q", "--bare", server.to_str().unwrap()]);
-    deployed.git(["remote", "add", "server", server.to_str().unwrap()]);
-    deployed.git(["push", "-q", "server", "topic:master"]);
+    push(&deployed, "server", &["topic:master"]);
 
     for project in [on_main, as_default, deployed] {
         project.write("more.txt", "more").commit("More");
@@ -74,4 +71,44 @@ fn on_the_default_branch_a_contributors_remote_is_no_base() {
     project.git(["remote", "rename", "origin", "bob"]);
     project.git(["remote", "rename", "upstream", "origin"]);
     assert_base(&project, "origin/main", &["mine.txt"]);
+}
+
+/// Pushes with `arguments` to a new remote.
+fn push(project: &Project, remote: &str, arguments: &[&str]) {
+    let server = project.home.join(remote);
+    let server = server.to_str().unwrap();
+    project.git(["init", "-q", "--bare", server]);
+    project.git(["config", &format!("remote.{remote}.url"), server]);
+    let refspec = format!("+refs/heads/*:refs/remotes/{remote}/*");
+    project.git(["config", &format!("remote.{remote}.fetch"), &refspec]);
+    project.git([&["push", "-qf", remote], arguments].concat());
+}
+
+#[test]
+fn a_tracked_copy_is_no_base_either() {
+    for branch in ["topic", "main"] {
+        let project = fork(branch);
+        project.git(["remote", "remove", "origin"]);
+        project.git(["remote", "rename", "upstream", "origin"]);
+        push(&project, "fork", &["-u", &format!("{branch}:main")]);
+        assert_base(&project, "origin/main", &["mine.txt"]);
+    }
+}
+
+#[test]
+fn a_default_branch_that_was_pushed_from_here_is_still_a_base_for_another() {
+    let project = fork("main");
+    push(&project, "origin", &["main"]);
+    project.git(["checkout", "-qb", "topic"]);
+    project.write("more.txt", "more").commit("More");
+    assert_base(&project, "origin/main", &["more.txt"]);
+}
+
+#[test]
+fn the_tracked_branch_says_which_is_a_remotes_default() {
+    let project = fork("topic");
+    point(&project, "upstream/develop");
+    project.git(["branch", "-qu", "upstream/develop"]);
+    project.write("more.txt", "more").commit("More");
+    assert_base(&project, "upstream/develop", &["more.txt"]);
 }

@@ -85,3 +85,56 @@ fn a_file_that_only_an_attribute_calls_generated_is_read_with_its_cost_and_the_w
         }
     }
 }
+
+fn utf16(text: &str) -> Vec<u8> {
+    let units = format!("\u{feff}{text}");
+    units.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn in_any_encoding_the_edit_is_shown_and_the_endings_are_told() {
+    let latin = |letter, ending| {
+        [
+            b"role = '",
+            &[letter][..],
+            b"'\n",
+            steps(3_000, ending).as_bytes(),
+        ]
+        .concat()
+    };
+    for (before, after, told) in [
+        (latin(0xe9, "\r\n"), latin(0xe8, "\n"), "from CRLF to LF"),
+        (
+            utf16(&steps(3_000, "\r\n")),
+            utf16(&format!("role = 'x'\n{}", steps(3_000, "\n"))),
+            "from CRLF to LF",
+        ),
+        (
+            steps(3_000, "\r").into(),
+            format!("role = 'x'\n{}", steps(3_000, "\n")).into(),
+            "from CR to LF",
+        ),
+    ] {
+        let project = Project::new();
+        project.write("job.py", before).commit("Add");
+        project.write("job.py", after);
+        let (report, prompt) = review(&project, &FakeModel::clean());
+        assert!(prompt.len() < 30_000, "{}", prompt.len());
+        assert!(prompt.contains("1 +role = '"));
+        assert!(report["notes"].to_string().contains(told), "{report}");
+    }
+}
+
+#[test]
+fn many_short_files_with_new_endings_cost_only_their_names() {
+    let project = Project::new();
+    for ending in ["\r\n", "\n"] {
+        project.commit("Before");
+        for number in 0..30 {
+            project.write(format!("job{number}.py"), steps(5, ending));
+        }
+    }
+    let (report, prompt) = review(&project, &FakeModel::clean());
+    assert!(!prompt.contains("+run_step"));
+    assert!(report["notes"].to_string().contains("and 20 more files"));
+}

@@ -19,6 +19,8 @@ fn check_and_the_comment_say_what_was_probably_meant() {
         ("skip: {titles: ['^WIP']}", "regular expression"),
         ("ignore: ['!dist/**']", "`\"dist/**\"`"),
         ("ignore: ['!**/*.test.ts']", "`\"**/*.test.ts\"`"),
+        ("ignore: ['!dist/**', '*.snap']", "`\"dist/**\"`"),
+        ("skip: {branches: ['release/.*']}", "regular expression"),
         ("ignore: ['!CHANGELOG.md']", "`\"CHANGELOG.md\"`"),
         ("ignore: ['docs/**', '!dist/**']", "`\"dist/**\"`"),
     ] {
@@ -38,6 +40,7 @@ fn what_has_an_effect_draws_no_warning() {
         "skip: {authors: [alice, 'dependabot[bot]', dependabot], titles: ['[WIP]*']}",
         "ignore: ['docs/**', '!docs/api/**']",
         "ignore: ['*.md', '!docs/**']",
+        "ignore: ['!README.md', '*.md', '資料\u{3000}旧/**']\nskip: {titles: ['— draft*']}",
         "ignore: ['!vendor/ours/**', '!*.min.js', '!Cargo.lock', '!src/schema.py']",
     ] {
         let project = Project::new();

@@ -90,3 +90,24 @@ fn a_review_names_the_character_that_keeps_a_rule_from_loading() {
         assert!(notes.contains("(U+"), "{notes}");
     }
 }
+
+#[test]
+fn globs_are_read_however_they_are_quoted_and_divided() {
+    for globs in [
+        "[\n  **/*.ts,\n  **/*.rs\n]",
+        "“**/*.rs\"",
+        "**/*.ts，**/*.rs",
+        "{src,lib}/**/*.rs",
+    ] {
+        let project = Project::with_change();
+        let rule = format!("---\napplyTo: {globs}\n---\nPrices are in cents.\n");
+        project.write(".github/instructions/cents.instructions.md", rule);
+        let model = FakeModel::clean();
+        project
+            .rolecall(&model)
+            .review(["--role", "code-reviewer"])
+            .exits(0);
+        let prompt = model.calls()[0].prompt();
+        assert!(prompt.contains("only:\nPrices are in cents."), "{globs}");
+    }
+}

@@ -114,3 +114,17 @@ fn a_slip_is_answered_and_another_bots_command_is_not() {
     }
     assert_eq!(scene.model_calls(), 0);
 }
+
+#[test]
+fn the_action_takes_no_reopening_that_another_run_could_lose() {
+    let scene = Scene::new();
+    let review = scene
+        .pull
+        .submit_review(MAINTAINER, "/rolecall reopen 0123abcd");
+    scene.on(&review).exits(0);
+    assert!(
+        scene
+            .last_reply()
+            .contains("Give this command in a comment")
+    );
+}

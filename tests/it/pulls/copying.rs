@@ -67,7 +67,7 @@ fn a_suggestion_that_would_be_altered_is_withheld_with_the_reason() {
 
 #[test]
 fn a_table_holds_a_suggestion_of_one_line_only() {
-    suggesting("a + b", "LOW").comment_has("*Suggested:* `a + b`");
+    suggesting("    a + b", "LOW").comment_has("*Suggested:* `    a + b`");
     let scene = suggesting("// the sum\na + b", "LOW");
     scene.comment_has("withheld, because a table would damage it");
     assert!(!scene.sticky().body.contains("the sum"));

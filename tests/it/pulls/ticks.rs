@@ -69,3 +69,16 @@ fn a_tick_goes_with_its_code() {
     scene.concludes(&push, "failure");
     assert_eq!(boxes(&scene), " x   ");
 }
+
+#[test]
+fn a_tick_outlasts_new_words_for_the_only_check_on_its_code() {
+    let scene = ticked();
+    scene.pull.edit_comment(scene.sticky().id, |comment| {
+        comment.body = comment
+            .body
+            .replace("The command is quoted", "Nothing can be injected");
+        comment.body = comment.body.replace("Finishing frees", "Finishing keeps");
+    });
+    scene.maintainer_says("/review --full").exits(1);
+    assert_eq!(boxes(&scene), "x x  ");
+}

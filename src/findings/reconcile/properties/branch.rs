@@ -139,6 +139,7 @@ fn file_diff(path: &str, old: Option<&Vec<String>>, new: Option<&Vec<String>>) -
         old: old.and(Some(entry.clone())),
         new: new.and(Some(entry)),
         content: Content::Text,
+        new_endings: None,
         hunks,
     }
 }
