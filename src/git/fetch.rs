@@ -41,7 +41,9 @@ impl Repository {
             None => self.fetch_commits(remote, &wanted).await?,
         }
         *lock(&self.remote) = Some(remote.clone());
-        self.note_omitted(&wanted).await
+        // Every caller lists the tip next, which need not wait for this.
+        tokio::try_join!(self.note_omitted(&wanted), self.tree(tip))?;
+        Ok(())
     }
 
     async fn fetch_in_turn(

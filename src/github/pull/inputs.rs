@@ -20,6 +20,7 @@ use crate::review::context::{self, Evidence};
 use crate::review::{self, Control, Executed, Inputs, Request, Selection, Subject};
 use crate::util::filter::PathFilter;
 use crate::util::limits::github::EVIDENCE_CHECKS;
+use crate::util::secrets;
 
 /// Who is to look at a pull request, and at what.
 #[derive(Clone)]
@@ -72,7 +73,10 @@ pub async fn gather(
     comments: &mut PullComments,
     check: Option<&mut Check<'_>>,
 ) -> Result<Background, PullError> {
-    tokio::task::spawn_blocking(context::compile_patterns);
+    tokio::task::spawn_blocking(|| {
+        secrets::compile_patterns();
+        context::compile_patterns();
+    });
     let cancel = &run.control.cancel;
     // Only a review that is published acts on which threads are resolved.
     let with_states = check.is_some();

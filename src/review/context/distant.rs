@@ -11,7 +11,7 @@ use super::reach::{Reach, Target};
 use super::search::{self, ByName, Found, Wanted, files};
 use super::syntax::{can_refer, is_compound, is_source, keys, names, qualifiers, reads_field};
 use crate::git::diff::is_test;
-use crate::git::{GitError, Snapshot};
+use crate::git::{GitError, Match};
 
 /// Of a name's matches, the likeliest are looked at more closely.
 const CANDIDATES: usize = 12;
@@ -67,14 +67,14 @@ impl<'a> Candidates<'a> {
     }
 }
 
+/// `matches` are what the search for `wanted` found.
 pub async fn offer(
     changes: &[ChangedFile<'_>],
-    head: &Snapshot,
+    wanted: &Wanted<'_>,
+    matches: &[Match],
     may_quote: impl Fn(&str) -> bool,
     excerpts: &mut Excerpts<'_>,
 ) -> Result<(), GitError> {
-    let wanted = Wanted::by(changes);
-    let matches = wanted.search(head).await;
     let mut found = Vec::new();
     for of_file in matches.chunk_by(|one, next| one.path == next.path) {
         let path = &of_file[0].path;

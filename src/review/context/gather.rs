@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout};
 use super::changed_file::ChangedFile;
 use super::evidence::{self, Evidence};
 use super::excerpts::Excerpts;
+use super::search::Wanted;
 use super::source::Sources;
 use super::{distant, libraries, nearby, show};
 use crate::git::diff::FileDiff;
@@ -101,10 +102,15 @@ async fn gather(
         let source = excerpts.open(&file.path).await?;
         changes.push(ChangedFile::new(file, source));
     }
-    for change in &changes {
-        nearby::offer(change, &mut excerpts);
-    }
-    distant::offer(&changes, head, &may_quote, &mut excerpts).await?;
+    let wanted = Wanted::by(&changes);
+    let (matches, ()) = tokio::join!(wanted.search(head), async {
+        for change in &changes {
+            // This lets git be given its pattern and be read from, so that it works meanwhile.
+            tokio::task::yield_now().await;
+            nearby::offer(change, &mut excerpts);
+        }
+    });
+    distant::offer(&changes, &wanted, &matches, &may_quote, &mut excerpts).await?;
     let libraries = libraries::describe(files, &changes, head, &may_quote).await;
     if related.len() + libraries.len() <= max_bytes {
         related += &libraries;

@@ -15,6 +15,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 pub use self::file_names::is_credentials_file;
+pub use self::shapes::compile_patterns;
 use self::values::Values;
 use super::sync::lock;
 use super::text::REDACTED;

@@ -119,6 +119,21 @@ static ASSIGNMENT: Pattern = LazyLock::new(|| {
     Regex::new(&format!(r#"{name}{operator}(\\?["'`])?({value})"#)).ok()
 });
 
+/// For a caller that is waiting for something else.
+pub fn compile_patterns() {
+    for pattern in [
+        &PREFIX,
+        &AWS_ID,
+        &AWS_SECRET_NAME,
+        &PEM_HEADER,
+        &URL_PASSWORD,
+        &BEARER,
+        &ASSIGNMENT,
+    ] {
+        LazyLock::force(pattern);
+    }
+}
+
 /// The secret part of each key in `text`. The ranges hold no line end, and may overlap.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     if text.len() < SHORTEST_SECRET {
