@@ -1,7 +1,7 @@
 //! What must hold of each parser on any bytes. `fuzz/` feeds these, and a test replays what it has
 //! found.
 
-use crate::findings::ledger::Ledger;
+use crate::findings::ledger::{Ledger, deserialize_any_format};
 use crate::git::diff::{Haystack, Parser, squeeze, variants};
 use crate::github::command;
 use crate::persona::config;
@@ -100,8 +100,8 @@ pub fn sanitiser(bytes: &[u8]) {
 
 pub fn state(bytes: &[u8]) {
     let _ = Ledger::decode(&text::decode(bytes));
-    // A fuzzer cannot guess a checksum, so it also gets to write the JSON inside.
-    if let Ok(ledger) = serde_json::from_slice::<Ledger>(bytes) {
+    // A fuzzer cannot guess a checksum, so it also gets to write the JSON inside, in any format.
+    if let Some(ledger) = of_json(bytes) {
         let encoded = ledger.encode(STATE_BYTES, std::convert::identity);
         assert!(encoded.len() <= STATE_BYTES);
         assert!(!encoded.contains(['-', '>']));
@@ -111,10 +111,23 @@ pub fn state(bytes: &[u8]) {
     }
 }
 
+fn of_json(bytes: &[u8]) -> Option<Ledger> {
+    deserialize_any_format(&mut serde_json::Deserializer::from_slice(bytes)).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
     use std::path::Path;
+
+    #[test]
+    fn each_format_of_the_ledger_has_a_seed_that_opens() {
+        for format in 1..=3 {
+            let root = env!("CARGO_MANIFEST_DIR");
+            let seed = fs::read(format!("{root}/fuzz/cases/state/format-{format}")).unwrap();
+            assert!(super::of_json(&seed).is_some(), "{format}");
+        }
+    }
 
     #[test]
     fn every_seed_and_every_past_crash_passes() {
