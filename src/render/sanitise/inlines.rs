@@ -151,7 +151,7 @@ fn quote_live_words(inlines: Vec<Inline>, secrets: &Secrets, line_break: &str) -
                 Some(Inline::Text(before)) => before.ends_with('\n'),
                 last => last.is_none(),
             };
-            if is_live(word) || (starts_line && is_command(word)) {
+            if is_live(word) || (is_command(word) && shows_nothing_yet(&safe)) {
                 let inner = word.trim_start_matches(['(', '"', '\'', '“', '‘']);
                 let core = inner
                     .trim_end_matches([')', '"', '\'', '”', '’', '.', ',', ';', ':', '!', '?']);
@@ -175,6 +175,15 @@ fn quote_live_words(inlines: Vec<Inline>, secrets: &Secrets, line_break: &str) -
         }
     }
     safe
+}
+
+/// Whether the line that `inlines` end on has only spaces and invisible characters so far.
+fn shows_nothing_yet(inlines: &[Inline]) -> bool {
+    let Some(Inline::Text(text)) = inlines.last() else {
+        return inlines.is_empty();
+    };
+    let shown = text.trim_end_matches(|last| last == ' ' || is_invisible(last));
+    shown.ends_with('\n') || (shown.is_empty() && inlines.len() == 1)
 }
 
 /// Chinese and Japanese have no spaces, so there a live word ends where their script begins.
