@@ -48,6 +48,7 @@ pub async fn apply(
         .repository
         .attributes(catalog.attribute_files().await, paths)
         .await?;
+    let newly_marked = notes::marked_by_change(files, &subject.repository).await?;
     let exceptions = catalog.ignore_exceptions();
     let ignored = catalog.ignored_by_all();
     let package_files = PackageFiles::of(files);
@@ -80,7 +81,8 @@ pub async fn apply(
         secrets::learn_keys(file, disposition == Disposition::Read, &subject.repository);
         if disposition == Disposition::Read {
             noted.add(file, &subject.repository).await?;
-            if attributes.is_marked && !catalog.ignores(file) {
+            let is_marked = attributes.is_marked || newly_marked.contains(&file.path);
+            if is_marked && !catalog.ignores(file) {
                 noted.marked.push(file);
             }
         }

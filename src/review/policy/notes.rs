@@ -1,10 +1,14 @@
 //! What a report says of the files that were read with some loss, or at a cost that can be saved.
 
+use std::collections::{BTreeMap, HashSet};
+
 use super::decode;
-use crate::git::diff::{Content, FileDiff, Line, NewEndings};
+use crate::git::diff::{Content, FileDiff, Line, NewEndings, is_escaped};
 use crate::git::{GitError, Repository};
 use crate::model::Tokens;
 use crate::persona::config::places::CONFIG_FILES;
+use crate::persona::yaml::Document;
+use crate::util::limits::persona::{ATTRIBUTE_FILES, FILE_BYTES};
 use crate::util::text;
 
 /// Files that one note names.
@@ -76,6 +80,34 @@ impl<'a> NotedFiles<'a> {
         notes.extend(cost_of(&self.marked));
         notes
     }
+}
+
+/// The paths that the change's own `.gitattributes` call generated or vendored. A generated file
+/// often comes with its line there, which is good for a note and for nothing more.
+pub async fn marked_by_change(
+    files: &[FileDiff],
+    repository: &Repository,
+) -> Result<HashSet<String>, GitError> {
+    let changed = files
+        .iter()
+        .filter(|file| text::file_name(&file.path) == ".gitattributes" && !is_escaped(&file.path));
+    let mut contents = BTreeMap::new();
+    for file in changed.take(ATTRIBUTE_FILES) {
+        if let Some(bytes) = repository.content(file.new.as_ref()).await?
+            && bytes.len() <= FILE_BYTES
+        {
+            let text = Document::new(&file.path, &bytes).text;
+            contents.insert(file.path.clone(), text.as_bytes().to_vec());
+        }
+    }
+    let paths = files.iter().map(|file| file.path.as_str());
+    // Whatever a change puts there, it must not be able to fail its review.
+    let mut marked = repository
+        .attributes(contents, paths)
+        .await
+        .unwrap_or_default();
+    marked.retain(|_, attributes| attributes.is_marked);
+    Ok(marked.into_keys().collect())
 }
 
 /// An attribute alone skips nothing, since projects also set it only to fold a diff on GitHub.

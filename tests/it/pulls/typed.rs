@@ -101,3 +101,28 @@ fn a_notebooks_thread_opens_on_its_real_line_and_the_default_branch_takes_skips_
     );
     assert!(scene.prompts().contains("+ours()"));
 }
+
+#[test]
+fn a_generated_file_that_comes_with_its_attribute_is_read_and_its_cost_is_told() {
+    let client = "call(endpoint)\n".repeat(1_000);
+    let head = [
+        (".gitattributes", "client.py linguist-generated\r\n"),
+        ("client.py", &client),
+    ];
+    let scene = Scene::of(&[(LIB, "")], &head, FakeModel::clean());
+    scene.opened().exits(0);
+    assert!(scene.prompts().contains("1000 +call(endpoint)"));
+    scene.comment_has("still read: `client.py`");
+    scene.comment_has("list it under `ignore` in `.agents/rolecall.yml`");
+}
+
+#[test]
+fn a_finding_among_new_line_endings_opens_its_thread_on_the_edit() {
+    let before: String = (0..100).map(|step| format!("run({step})\r\n")).collect();
+    let after = before.replace('\r', "").replace("run(50)", "skip(50)");
+    let model = model_finding([finding("job.py", "skip(50)", "It skips a step.")]);
+    let scene = Scene::of(&[("job.py", &before)], &[("job.py", &after)], model);
+    scene.opened().exits(0);
+    assert_eq!(scene.pull.threads()[0].place.as_ref().unwrap().line, 51);
+    scene.comment_has("Line endings go from CRLF to LF in `job.py`");
+}
