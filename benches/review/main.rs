@@ -154,7 +154,7 @@ fn with_comments(count: usize) -> Cost {
     let rolecall = github
         .serving(project.rolecall(&model))
         .env("GITHUB_TOKEN", github.token(Access::workflow()));
-    measure(&rolecall, &[&pull.url(), "--post", "--full"])
+    measure(&rolecall, &[&pull.url(), "--post"])
 }
 
 /// Finds one defect, so that placing and verification are measured too.

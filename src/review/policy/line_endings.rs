@@ -1,6 +1,6 @@
 //! A file whose line endings have changed, which git shows as if it had been written anew.
 
-use crate::git::diff::{Content, Ending, FileDiff, Hunk, LineKind, NewEndings};
+use crate::git::diff::{Content, Ending, FileDiff, Hunk, Line, LineKind, NewEndings};
 use crate::git::{GitError, Repository};
 use crate::util::text;
 
@@ -14,10 +14,12 @@ pub fn has_many_crlf(files: &[FileDiff]) -> bool {
 }
 
 /// Leaves in `file` only the edits that are more than a change of endings. `is_common` says that
-/// the whole change [has many](has_many_crlf), so that short files are worth it too.
+/// the whole change [has many](has_many_crlf), so that short files are worth it too. The limit on a
+/// whole change has not counted a diff that was too large, so its edits have to fit in `room` bytes.
 pub async fn leave_out(
     file: &mut FileDiff,
     is_common: bool,
+    room: &mut usize,
     repository: &Repository,
 ) -> Result<(), GitError> {
     let may_have_any = match file.content {
@@ -26,7 +28,7 @@ pub async fn leave_out(
         Content::Decoded | Content::TooLarge => true,
         _ => false,
     };
-    if !may_have_any {
+    if !may_have_any || file.old.is_none() || file.new.is_none() {
         return Ok(());
     }
     let old = repository.content(file.old.as_ref()).await?;
@@ -48,9 +50,12 @@ pub async fn leave_out(
         return Ok(());
     };
     if file.content == Content::TooLarge {
-        if old.contains(&0) || new.contains(&0) {
+        let lines = edits.iter().flat_map(|hunk| &hunk.lines);
+        let bytes: usize = lines.map(Line::shown_bytes).sum();
+        if bytes > *room || old.contains(&0) || new.contains(&0) {
             return Ok(());
         }
+        *room -= bytes;
         file.content = Content::Text;
     } else if file.content == Content::Text && added_lines(&edits) >= added_lines(&file.hunks) {
         return Ok(());

@@ -26,7 +26,7 @@ use crate::git::diff::{Content, FileDiff};
 use crate::git::{Attributes, GitError};
 use crate::persona::catalog::Catalog;
 use crate::util::filter::PathFilter;
-use crate::util::limits::change::{DELETED_FILE_BYTES, GROUP_BYTES};
+use crate::util::limits::change::{DELETED_FILE_BYTES, FILE_DIFF_BYTES, GROUP_BYTES};
 
 const IGNORED: &str = "ignored by the config";
 const WITHHELD: &str = "withheld, because git passes it through a filter before a commit and \
@@ -53,6 +53,7 @@ pub async fn apply(
     let ignored = catalog.ignored_by_all();
     let package_files = PackageFiles::of(files);
     let has_many_crlf = line_endings::has_many_crlf(files);
+    let mut room = FILE_DIFF_BYTES;
     let mut dispositions = Vec::new();
     let mut noted = NotedFiles::default();
     for file in files {
@@ -67,7 +68,7 @@ pub async fn apply(
         )
         .await?;
         if let Disposition::Read | Disposition::Unreadable(TOO_LARGE) = disposition {
-            line_endings::leave_out(file, has_many_crlf, &subject.repository).await?;
+            line_endings::leave_out(file, has_many_crlf, &mut room, &subject.repository).await?;
             if file.new_endings.is_some() {
                 disposition = Disposition::Read;
             }
