@@ -11,6 +11,7 @@ use crate::git::diff::{
     Diff, FileDiff, Haystack, Mode, ObjectId, Occurrence, Side, notebook, numbered_lines, variants,
 };
 use crate::git::{GitError, Repository, Snapshot};
+use crate::util::iter::only;
 use crate::util::sync::lock;
 
 /// How far off a model's line number may be and still say anything.
@@ -189,12 +190,6 @@ impl Change {
         }
         None
     }
-}
-
-/// The one item, unless there are none or several.
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    let first = items.next()?;
-    items.next().is_none().then_some(first)
 }
 
 /// Lower is likelier. The line number counts while it is plausible; after that, a reviewer most

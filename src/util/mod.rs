@@ -3,6 +3,7 @@
 
 pub mod filter;
 pub mod http;
+pub mod iter;
 pub mod json_schema;
 pub mod limits;
 pub mod machine_made;

@@ -4,7 +4,8 @@
 use serde_json::{Map, Value, json};
 
 use super::json::parse_all;
-use super::names::{normalised, only};
+use super::names::normalised;
+use crate::util::iter::only;
 use crate::util::json_schema::required;
 
 /// Other words for the values of enums. One is taken only where the enum has that value and not the

@@ -1,6 +1,7 @@
 //! Names that differ from the offered ones only in how they are written.
 
 use crate::model::ToolSpec;
+use crate::util::iter::only;
 
 /// What chat templates put before a tool's name.
 const PREFIXES: &[&str] = &["", "functions", "function", "tools", "tool", "defaultapi"];
@@ -26,15 +27,6 @@ pub fn normalised(word: &str) -> String {
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
         .filter(|word| !word.is_empty())
-}
-
-/// The one item, if there is exactly one.
-pub fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut items = items.into_iter();
-    match (items.next(), items.next()) {
-        (Some(item), None) => Some(item),
-        _ => None,
-    }
 }
 
 /// The tool that `written` names, as in `functions.ReadFile<|channel|>commentary`. A name that is

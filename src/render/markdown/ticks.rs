@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::git::diff::squeeze;
 use crate::persona::outputs::ItemMark;
+use crate::util::iter::only;
 use crate::util::text;
 
 const FAILED: &str = "❌ **Not met:** ";
@@ -71,11 +72,8 @@ pub fn carry_ticks(old: &str, new: &str, is_code_intact: bool) -> String {
 
 /// The one of `others` that has the result of `checkbox` on its code, unless there are several.
 fn only_twin<'a>(checkbox: &Checkbox<'_>, others: &'a [Checkbox<'a>]) -> Option<&'a Checkbox<'a>> {
-    let mut twins = others
-        .iter()
-        .filter(|other| other.mark == checkbox.mark && checkbox.cites_as(other));
-    let first = twins.next()?;
-    twins.next().is_none().then_some(first)
+    let others = others.iter();
+    only(others.filter(|other| other.mark == checkbox.mark && checkbox.cites_as(other)))
 }
 
 fn checkboxes(comment: &str) -> Vec<Checkbox<'_>> {
