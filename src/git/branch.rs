@@ -29,15 +29,7 @@ impl Checkout {
 
     /// The names that `branch` had before `git branch -m`, the latest first.
     pub async fn former_names(&self, branch: &str) -> Vec<String> {
-        let log = self.git("log").args([
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--format=%gs",
-            &format!("{HEADS}{branch}"),
-            "--",
-        ]);
-        // A branch with no commit has no log, and so no former name.
-        let log = log.text().await.unwrap_or_default();
+        let log = self.reflog(&format!("{HEADS}{branch}")).await;
         let mut names = Vec::new();
         for entry in log.lines() {
             if let Some(rename) = entry.strip_prefix("Branch: renamed refs/heads/")
@@ -62,7 +54,18 @@ impl Checkout {
 
     /// git's `user.name`.
     pub async fn user_name(&self) -> Option<String> {
-        let name = self.git("config").args(["--get", "user.name"]);
-        name.text().await.ok()
+        self.setting("user.name").await.ok().flatten()
+    }
+
+    /// What was done to `reference`, on a line each, the latest first. One with no commit has no log.
+    pub(super) async fn reflog(&self, reference: &str) -> String {
+        let log = self.git("log").args([
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%gs",
+            reference,
+            "--",
+        ]);
+        log.text().await.unwrap_or_default()
     }
 }

@@ -107,11 +107,14 @@ impl Checkout {
 
     /// The URL of the remote `origin`.
     pub async fn origin(&self) -> Option<String> {
-        self.git("config")
-            .args(["--get", "remote.origin.url"])
-            .text()
-            .await
-            .ok()
+        self.setting("remote.origin.url").await.ok().flatten()
+    }
+
+    /// A value of git's config, unless it is not set or is empty.
+    pub(super) async fn setting(&self, key: &str) -> Result<Option<String>, GitError> {
+        let git = self.git("config").args(["--get", key]);
+        let value = git.one_is_success().text().await?;
+        Ok((!value.is_empty()).then_some(value))
     }
 
     pub async fn files(&self) -> Result<CheckoutFiles, GitError> {

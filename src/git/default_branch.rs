@@ -87,10 +87,8 @@ impl Checkout {
             self.setting(&keys[0]),
             self.setting(&keys[1])
         )?;
-        let mut names = Vec::from(COMMON_NAMES);
-        if !configured.is_empty() {
-            names.insert(0, &configured);
-        }
+        let [tracked, merged] = [tracked, merged].map(Option::unwrap_or_default);
+        let names = Vec::from_iter(configured.as_deref().into_iter().chain(COMMON_NAMES));
         let mut git = self.git("for-each-ref").args([
             "--format=%(refname) %(objectname) %(symref)",
             "refs/remotes/*/HEAD",
@@ -139,9 +137,13 @@ impl Checkout {
         own: &str,
         tracked: &str,
     ) -> Option<&'a Branch<'a>> {
-        let mut nearest = self.destination(branches, tracked).await?;
+        let destination = self.destination(branches, tracked).await?;
+        let mut nearest = destination;
         let mut least = self.commits_after(&nearest.tip).await;
-        for branch in branches {
+        for branch in branches
+            .iter()
+            .filter(|one| one.remote != destination.remote)
+        {
             let distance = self.commits_after(&branch.tip).await;
             if distance < least && !self.is_copy_of(own, branch).await {
                 nearest = branch;
@@ -187,15 +189,10 @@ impl Checkout {
 
     /// Whether its tip came from this clone, as after `git push heroku topic:main`.
     async fn was_pushed_to(&self, branch: &Branch<'_>) -> bool {
-        let log = self.git("log").args([
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--max-count=1",
-            "--format=%gs",
-            &format!("refs/remotes/{}", branch.short_name()),
-            "--",
-        ]);
-        log.text().await.is_ok_and(|last| last == "update by push")
+        let log = self
+            .reflog(&format!("refs/remotes/{}", branch.short_name()))
+            .await;
+        log.lines().next() == Some("update by push")
     }
 
     /// The most possible if there is no commit yet.
@@ -205,11 +202,5 @@ impl Checkout {
             .args(["--count", &format!("{tip}..HEAD"), "--"]);
         let count = git.text().await.unwrap_or_default();
         count.parse().unwrap_or(u64::MAX)
-    }
-
-    /// A value of git's config, which is empty if it is not set.
-    async fn setting(&self, key: &str) -> Result<String, GitError> {
-        let git = self.git("config").args(["--get", key]);
-        git.one_is_success().text().await
     }
 }
