@@ -6,6 +6,7 @@ use encoding_rs::Encoding;
 
 use super::process::attribute_records;
 use super::{GitError, Repository};
+use crate::util::text;
 
 const VENDORED: &str = "linguist-vendored";
 const GENERATED: &str = "linguist-generated";
@@ -22,7 +23,7 @@ pub struct Attributes {
 }
 
 impl Repository {
-    /// `files` are `.gitattributes` files by path. A path that they say nothing of may be left out.
+    /// `files` are `.gitattributes` files by path, as they were saved. A path that they say nothing of may be left out.
     pub async fn attributes<'a>(
         &self,
         mut files: BTreeMap<String, Vec<u8>>,
@@ -30,8 +31,10 @@ impl Repository {
     ) -> Result<HashMap<String, Attributes>, GitError> {
         let names = [VENDORED, GENERATED, ENCODING];
         files.retain(|_, content| {
-            let content = String::from_utf8_lossy(content);
-            names.iter().any(|name| content.contains(name))
+            let plain = text::with_lf(&text::decode(content));
+            let is_wanted = names.iter().any(|name| plain.contains(name));
+            *content = plain.into_bytes();
+            is_wanted
         });
         let mut attributes: HashMap<String, Attributes> = HashMap::new();
         if files.is_empty() {

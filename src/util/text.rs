@@ -35,9 +35,14 @@ pub fn readable(bytes: &[u8]) -> Option<String> {
         text = text.replace('\0', "␀").into();
     }
     if has_cr_line_ends(&text) {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        text = with_lf(&text).into();
     }
     Some(cut_encoded(&text).into_owned())
+}
+
+/// `text` with LF in the place of each CRLF and each lone CR.
+pub fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Whether most lines end in a lone CR, as on classic Mac OS. To git such a file is one line.

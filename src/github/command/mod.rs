@@ -30,7 +30,7 @@ pub fn find(comment: &str) -> Option<Invocation> {
 /// As [`find`], where a mention of the App called `slug` counts like one of `@rolecall`.
 pub fn find_for(comment: &str, slug: Option<&str>) -> Option<Invocation> {
     let comment = text::prefix(comment, COMMENT_BYTES).trim_start_matches('\u{feff}');
-    let comment = comment.replace("\r\n", "\n").replace('\r', "\n");
+    let comment = text::with_lf(comment);
     let mut guess = None;
     for text in lines::starting_with_slash(&comment) {
         match grammar::parse(text) {

@@ -468,9 +468,8 @@ impl Catalog {
             .collect()
     }
 
-    /// Each `.gitattributes` by its path, as UTF-8 with LF line ends. They can take back built-in
-    /// skips, so they come from the same trusted place as the config. One that cannot be read is
-    /// left out, as git leaves it out.
+    /// Each `.gitattributes` by its path. They can take back built-in skips, so they come from the
+    /// same trusted place as the config. One that cannot be read is left out, as git leaves it out.
     pub async fn attribute_files(&self) -> BTreeMap<String, Vec<u8>> {
         let files = &self.project.files;
         let paths: Vec<&str> = files
@@ -481,8 +480,7 @@ impl Catalog {
         let mut contents = BTreeMap::new();
         for path in paths {
             if let Ok(Some(bytes)) = files.read_start(path, FILE_BYTES).await {
-                let text = Document::new(path, &bytes).text;
-                contents.insert(path.to_owned(), text.as_bytes().to_vec());
+                contents.insert(path.to_owned(), bytes);
             }
         }
         contents

@@ -307,7 +307,8 @@ fn hides_a_limit(block: &str) -> bool {
     keys.any(|key| key.starts_with(char::is_lowercase) && Key::named(key).is_some_and(Key::narrows))
 }
 
-/// To YAML, a glob that starts with `*` is an alias, and one with `{` a map. Other tools' own examples leave it unquoted.
+/// To YAML, a glob that starts with `*` is an alias, and one with `{` a map. Other tools' own
+/// examples leave it unquoted.
 fn as_globs(block: &str, offset: usize) -> Option<Field> {
     let (_, rest) = key_of(block)?;
     let mut globs = Vec::new();

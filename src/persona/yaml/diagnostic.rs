@@ -121,10 +121,7 @@ impl Document {
     pub fn new(path: impl Into<String>, bytes: &[u8]) -> Self {
         Self {
             path: path.into(),
-            text: text::decode(bytes)
-                .replace("\r\n", "\n")
-                .replace('\r', "\n")
-                .into(),
+            text: text::with_lf(&text::decode(bytes)).into(),
         }
     }
 

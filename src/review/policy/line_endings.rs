@@ -43,8 +43,8 @@ pub async fn leave_out(
     };
     // Otherwise the bytes are compared, since two characters that are not UTF-8 would decode alike.
     let [old, new] = [old, new].map(|bytes| match file.content {
-        Content::Decoded => with_lf(text::readable(&bytes).unwrap_or_default().as_bytes()),
-        _ => with_lf(&bytes),
+        Content::Decoded => without_crlf(text::readable(&bytes).unwrap_or_default().as_bytes()),
+        _ => without_crlf(&bytes),
     });
     let Some(edits) = repository.diff_texts(file, &old, &new).await? else {
         return Ok(());
@@ -86,7 +86,7 @@ fn count_endings(text: &str) -> [usize; 3] {
     [lf, crlf, text.matches('\r').count() - crlf]
 }
 
-fn with_lf(bytes: &[u8]) -> Vec<u8> {
+fn without_crlf(bytes: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(bytes.len());
     for line in bytes.split_inclusive(|byte| *byte == b'\n') {
         match line.strip_suffix(b"\r\n") {

@@ -7,7 +7,6 @@ use crate::git::diff::{Content, FileDiff, Line, NewEndings, is_escaped};
 use crate::git::{GitError, Repository};
 use crate::model::Tokens;
 use crate::persona::config::places::CONFIG_FILES;
-use crate::persona::yaml::Document;
 use crate::util::limits::persona::{ATTRIBUTE_FILES, FILE_BYTES};
 use crate::util::text;
 
@@ -96,8 +95,7 @@ pub async fn marked_by_change(
         if let Some(bytes) = repository.content(file.new.as_ref()).await?
             && bytes.len() <= FILE_BYTES
         {
-            let text = Document::new(&file.path, &bytes).text;
-            contents.insert(file.path.clone(), text.as_bytes().to_vec());
+            contents.insert(file.path.clone(), bytes);
         }
     }
     let paths = files.iter().map(|file| file.path.as_str());
