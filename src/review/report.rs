@@ -9,7 +9,6 @@ use crate::findings::gate::{self, Coverage, Standing, Twins};
 use crate::findings::ledger::{Ledger, Published, RecordId};
 use crate::findings::reconcile::{self, FindingState, Row};
 use crate::findings::report::{Artifact, Closed, Exit, Finding, Gate, Outcome, Report, Unlocated};
-use crate::git::diff::Piece;
 
 pub struct Reviewed {
     pub report: Report,
@@ -20,8 +19,6 @@ pub struct Reviewed {
     /// Every finding and every failed checklist item, open or closed.
     pub rows: Vec<Row>,
     pub artifacts: Vec<Artifact>,
-    /// The change still has all that the last checklist before this run was made from.
-    pub has_checked_code: bool,
 }
 
 /// It calls no model, so it can be repeated on a newer `ledger` when another run has published in
@@ -37,7 +34,6 @@ pub async fn report(inputs: &Inputs, ledger: &Ledger, executed: &Executed) -> Re
     let subject = &request.subject;
     let fail_on = &request.catalog.settings.fail_on;
     let diff = &workspace.change.diff;
-    let has_checked_code = has_checked_code(ledger, &diff.pieces);
     let mut ledger = ledger.with(&executed.records);
     let code = workspace.change.code_for(&ledger).await;
     let mut rows = reconcile::reconcile(&code, &subject.head, &ledger, fail_on);
@@ -144,14 +140,7 @@ pub async fn report(inputs: &Inputs, ledger: &Ledger, executed: &Executed) -> Re
         ledger,
         rows,
         artifacts: workspace.drafts.all(),
-        has_checked_code,
     }
-}
-
-fn has_checked_code(ledger: &Ledger, pieces: &[Piece]) -> bool {
-    let mut readings = ledger.readings.iter();
-    let last = readings.rfind(|reading| !reading.run.checklist().is_empty());
-    last.is_some_and(|reading| reading.pieces.are_all_among(pieces))
 }
 
 fn decide_gate(coverage: Coverage, is_set: bool) -> Gate {

@@ -44,6 +44,7 @@ pub use spending::Spending;
 pub use verdict::{Heirs, Judged, Proof, Ruling, Verdict, VerifierReading};
 
 use crate::findings::report::{Citation, Run};
+use crate::git::diff::Piece;
 
 /// A verdict is weighed against the footprint of its own time, and most findings are settled within
 /// a few pushes.
@@ -151,6 +152,13 @@ impl Ledger {
 
     fn sort_decisions(&mut self) {
         self.decisions.sort_by(|a, b| a.at.cmp(&b.at));
+    }
+
+    /// Whether `pieces` still have all that the last checklist was made from.
+    pub fn has_checked_code(&self, pieces: &[Piece]) -> bool {
+        let mut readings = self.readings.iter();
+        let last = readings.rfind(|reading| !reading.run.checklist().is_empty());
+        last.is_some_and(|reading| reading.pieces.are_all_among(pieces))
     }
 
     pub fn is_paused(&self) -> bool {

@@ -185,7 +185,10 @@ fn decide_save_and_publish<'a>(
             }
             let carried = state.save(host, &run.sanitiser(), &reviewed.ledger).await?;
             takeover::hide_action_comment(run, state).await;
-            match posting.write(state, &reviewed, &carried).await {
+            match posting
+                .write(state, &reviewed, inputs.diff(), &carried)
+                .await
+            {
                 Ok(None) => continue,
                 Ok(Some(written)) => break (reviewed, Ok(written)),
                 Err(error) => break (reviewed, Err(host.final_error(error.into())?)),

@@ -10,6 +10,7 @@ use super::state::{PullState, Reread};
 use super::summary::{FinishedReview, Presentation, RunSummary};
 use crate::findings::ledger::{FindingList, Ledger};
 use crate::findings::report::{Gate, GateState};
+use crate::git::diff::Diff;
 use crate::github::api::{Comment, GithubError, PullRequest};
 use crate::github::publish::check::CheckResult;
 use crate::github::publish::sticky::{self, Hidden};
@@ -68,6 +69,7 @@ impl<'a> Posting<'a> {
         &mut self,
         state: &mut PullState,
         reviewed: &Reviewed,
+        diff: &Diff,
         carried: &str,
     ) -> Result<Option<WriteOutcome>, GithubError> {
         let report = &reviewed.report;
@@ -79,7 +81,7 @@ impl<'a> Posting<'a> {
         let hidden = Hidden::new(carried, findings);
         let mut plan = PublishPlan::new(report, &state.ledger.published, &page, &hidden, comments);
         let last = comments.sticky().map_or("", Comment::body);
-        let is_code_intact = reviewed.has_checked_code
+        let is_code_intact = state.ledger.has_checked_code(&diff.pieces)
             || comments.listed_findings().head.as_ref() == Some(&report.head);
         plan.comment = plan
             .comment
