@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
+use crate::github::MAINTAINER;
+use crate::pulls::scene::Scene;
 use crate::support::{FakeModel, Project, list};
 
 const HELPER: &str =
@@ -73,4 +75,21 @@ fn reports_never_go_through_the_link_to_where_personas_are_read() {
         .review([])
         .exits(2)
         .says("`reports.folder`");
+}
+
+#[test]
+fn on_a_pull_request_too_the_helper_runs_only_when_it_is_named() {
+    let project = linked(".agents", ".claude");
+    let scene = Scene::with(&[], FakeModel::clean());
+    let repository = &scene.repository;
+    let root = project.root.to_str().unwrap();
+    repository.git(&["fetch", root, "main:linked"]).unwrap();
+    repository.set_branch("main", &project.git(["rev-parse", "HEAD"]));
+    let pull = repository.open(&[("pay.py", "charge()\n")]);
+
+    scene.on(&pull.event("opened")).exits(0);
+    assert!(scene.prompts().contains("Check the sums."));
+    assert!(!scene.prompts().contains("Help out."));
+    scene.on(&pull.say(MAINTAINER, "/helper")).exits(0);
+    assert!(scene.prompts().contains("Help out."));
 }
